@@ -16,6 +16,8 @@ FAULTS = (
     "looseness",
     "gear",
 )
+# Kinds of `gear` fault, for a model that is to tell them apart.
+TOOTH_FAULTS = ("chipped_tooth", "missing_tooth", "cracked_tooth", "worn_teeth")
 
 
 @dataclass(frozen=True)
@@ -77,4 +79,18 @@ def fault_signature(fault: str, orders: FaultOrders, teeth: int) -> Signature:
         "misalignment": Signature({1: 1.5, 2: 7.5, 3: 2.2, 4: 1.0}),
         "looseness": Signature(rattle, Impacts(1.0, (0.9, 0.2, 0.05))),
         "gear": Signature(mesh, Impacts(1.0, (0.5, 0.8, 0.2))),
+        # A chip strikes lightly and sharply; at a gap, the next tooth takes a heavy blow.
+        "chipped_tooth": Signature(_scaled(mesh, 0.3), Impacts(1.0, (0.2, 0.6, 0.5))),
+        "missing_tooth": Signature(_scaled(mesh, 1.5), Impacts(1.0, (2.0, 1.6, 0.4))),
+        # A crack at the root softens one tooth, which bends more than it strikes.
+        "cracked_tooth": Signature(_scaled(mesh, 0.6), Impacts(1.0, (0.25, 0.1, 0.02))),
+        # Wear is on every flank alike: mesh harmonics and friction, with no sidebands.
+        "worn_teeth": Signature(
+            {harmonic * teeth: 0.6 / harmonic for harmonic in (1, 2, 3, 4)},
+            friction=Friction((0.04, 0.06, 0.03)),
+        ),
     }[fault]
+
+
+def _scaled(tones_mm_s: Mapping[float, float], factor: float) -> dict[float, float]:
+    return {order: factor * level for order, level in tones_mm_s.items()}

@@ -8,7 +8,7 @@ from shaftwatch.condition.bearings import fault_orders
 from shaftwatch.errors import InputError
 from shaftwatch.recordings.recording import Recording
 from shaftwatch.simulation.duty import Duty, Signal
-from shaftwatch.simulation.faults import FAULTS, fault_signature, healthy_signature
+from shaftwatch.simulation.faults import FAULTS, TOOTH_FAULTS, fault_signature, healthy_signature
 from shaftwatch.simulation.housing import Housing
 from shaftwatch.simulation.source import Source
 
@@ -39,7 +39,8 @@ class Machine:
 
     `severity` runs from 0 to 1. With `life_s`, the machine starts healthy and its fault reaches
     that severity after so much running time. `rpm` is the nameplate speed; None leaves it to the
-    seed. `duty` adds stops and speed changes.
+    seed. `duty` adds stops and speed changes. Another `run` is the same machine put together
+    again: it has other noise and phases, and its harmonics differ a little.
     """
 
     def __init__(
@@ -52,19 +53,25 @@ class Machine:
         *,
         life_s: float | None = None,
         duty: Duty | None = None,
+        run: int = 0,
     ) -> None:
-        if fault not in ("none", *FAULTS):
-            raise InputError(f"unknown fault {fault!r}: choose none, {', '.join(FAULTS)}")
-        _check_range("seed", seed, 0, math.inf)
-        _check_range("severity", severity, 0, 1)
-        _check_range("sample_rate_hz", sample_rate_hz, *RATE_LIMITS_HZ)
+        if fault not in ("none", *FAULTS, *TOOTH_FAULTS):
+            known = ", ".join(FAULTS + TOOTH_FAULTS)
+            raise InputError(f"unknown fault {fault!r}: choose none, {known}")
+        check_range("seed", seed, 0, math.inf)
+        check_range("run", run, 0, math.inf)
+        check_range("severity", severity, 0, 1)
+        check_range("sample_rate_hz", sample_rate_hz, *RATE_LIMITS_HZ)
         if life_s is not None:
-            _check_range("life_s", life_s, 1, math.inf)
+            check_range("life_s", life_s, 1, math.inf)
         # Separate generators make a faulty machine its healthy twin plus the fault.
-        build, healthy_rng, fault_rng, self._noise_rng = np.random.default_rng(seed).spawn(4)
+        build, healthy_rng, fault_rng, self._noise_rng = (
+            np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[stream]))
+            for stream in (0, 3 * run + 1, 3 * run + 2, 3 * run + 3)
+        )
         seeded_rpm = float(round(build.uniform(*RPM_RANGE)))
         self.nameplate_rpm = seeded_rpm if rpm is None else float(rpm)
-        _check_range("rpm", self.nameplate_rpm, *RPM_LIMITS)
+        check_range("rpm", self.nameplate_rpm, *RPM_LIMITS)
         self.fault = fault
         self.sample_rate_hz = float(sample_rate_hz)
         self.fault_orders = fault_orders(*BEARING_6205)
@@ -112,7 +119,7 @@ class Machine:
 
     def record(self, seconds: float) -> Recording:
         """The next stretch of the stream: one channel, in g."""
-        _check_range("seconds", seconds, 1 / self.sample_rate_hz, MAX_RECORD_S)
+        check_range("seconds", seconds, 1 / self.sample_rate_hz, MAX_RECORD_S)
         count = round(seconds * self.sample_rate_hz)
         starts = range(self._played + len(self._unplayed), self._played + count, BLOCK_SAMPLES)
         stream = np.concatenate([self._unplayed, *map(self._block, starts)], dtype=np.float32)
@@ -138,6 +145,6 @@ class Machine:
         return np.where(growth_left > 1, 0, self._final_severity * ONSET_SHARE**growth_left)
 
 
-def _check_range(name: str, value: float, low: float, high: float) -> None:
+def check_range(name: str, value: float, low: float, high: float) -> None:
     if not low <= value <= high:
         raise InputError(f"{name} must be from {low:g} to {high:g}, not {value:g}")
