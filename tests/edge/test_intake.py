@@ -22,6 +22,7 @@ from shaftwatch_services.edge.intake import Intake
 from shaftwatch_services.edge.models import Running
 from shaftwatch_services.edge.quarantine import Arrival
 from shaftwatch_services.edge.results import backlog
+from shaftwatch_services.edge.shadows import Shadows
 from shaftwatch_services.edge.sync import Knowledge
 from shaftwatch_services.runtime.database import Database
 from shaftwatch_services.runtime.directory.view import Identity, View
@@ -37,6 +38,7 @@ class Edge:
         self.knowledge = Knowledge(View(identities={}, profiles={}), {})
         self.signer = self.enrol("device")
         self.retained = []
+        self.shadows = Shadows()
 
     def enrol(self, role):
         key = PrivateKey.generate()
@@ -47,13 +49,15 @@ class Edge:
         return Signer(leaf.scid, "key-1", key)
 
     def take(self, *items, signer=None, at=NOW):
+        return self.take_from([(signer or self.signer, item) for item in items], at)
+
+    def take_from(self, items, at=NOW):
         """Run one transaction, and return the last confirmed sequence number."""
-        signer = signer or self.signer
         with self.database.write() as connection:
-            intake = Intake(connection, self.knowledge, "did:edge", 4)
+            intake = Intake(connection, self.knowledge, "did:edge", 4, self.shadows)
             for arrival in quarantine.release(connection, self.knowledge):
                 intake.take(arrival)
-            for item in items:
+            for signer, item in items:
                 message = item if isinstance(item, bytes) else item.sign(signer)
                 intake.take(Arrival(signer.scid, message, at))
             outgoing = intake.finish()
@@ -214,9 +218,5 @@ def test_a_model_that_fails_on_one_device_holds_up_no_other(edge):
     version = ModelVersion(name="starter", version=1, hash=bundle.digest)
     edge.knowledge.models[edge.signer.scid] = Running(version, bundle, Failing(bundle))
     edge.knowledge.models[other.scid] = Running(version, bundle, WaveformModel(bundle))
-    with edge.database.write() as connection:
-        intake = Intake(connection, edge.knowledge, "did:edge", 4)
-        for signer in (edge.signer, other):
-            intake.take(Arrival(signer.scid, frames(vibration())[0].sign(signer), NOW))
-        intake.finish()
+    edge.take_from([(signer, frames(vibration())[0]) for signer in (edge.signer, other)])
     assert [result["status"] for result in edge.results()] == ["watch", "healthy"]

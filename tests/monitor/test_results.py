@@ -7,8 +7,12 @@ import pytest
 
 from benchmarks.stack import Stack
 from shaftwatch.identity.webvh import scid_of
+from shaftwatch.messages.releases import ListedVersion
 from shaftwatch.messages.results import Result, Seal, result_id
+from shaftwatch_services.monitor.comparison import compare
 from shaftwatch_services.runtime.credentials import Credentials
+from shaftwatch_services.runtime.database import open_database
+from shaftwatch_services.runtime.directory.follower import Follower
 from shaftwatch_services.runtime.settings import Settings
 from tests.support import Sensor
 
@@ -16,10 +20,12 @@ START = datetime(2026, 3, 1, tzinfo=UTC)
 
 
 class Plant:
-    def __init__(self, stack):
-        self.stack = stack
-        credentials = Credentials(Settings(data_dir=stack.data_dir), "edge")
+    def __init__(self, stack, url):
+        self.stack, settings = stack, Settings(data_dir=stack.data_dir, database_url=url or None)
+        credentials = Credentials(settings, "edge")
         self.signer, self.edge_did = credentials.signer(), credentials.identity().did
+        self.database = open_database(settings, "monitor")
+        self.view = lambda: Follower(credentials, self.database).view
 
     def result(self, sensor, seq, status="healthy", epoch=1, silent_s=0, **fields):
         defaults = {
@@ -46,7 +52,7 @@ class Plant:
 def plant(request, tmp_path_factory):
     url = request.getfixturevalue("postgres")() if request.param == "postgresql" else ""
     with Stack(tmp_path_factory.mktemp("monitor"), database_url=url) as stack:
-        yield Plant(stack.serve("registry", "monitor"))
+        yield Plant(stack.serve("registry", "monitor"), url)
 
 
 def test_a_batch_taken_twice_has_no_further_effect(plant):
@@ -54,6 +60,35 @@ def test_a_batch_taken_twice_has_no_further_effect(plant):
     a, b, c = (plant.result(sensor, seq) for seq in range(3))
     stored = [plant.deliver(*batch).json()["stored"] for batch in ([a, b], [a, b], [b, c, c])]
     assert (stored, sensor.health()["records"]) == ([2, 0, 1], 3)
+
+
+def test_each_result_is_tallied_once_by_pair_of_labels_and_by_device(plant):
+    a, b = (Sensor.register(plant.stack, name) for name in ("tally a", "tally b"))
+    listed = [
+        ListedVersion(name="pumps", version=version, hash="0" * 64, role=role)
+        for version, role in ((1, None), (2, "current"), (3, "candidate"))
+    ]
+
+    def shadowed(sensor, seq, label, current_version=2):
+        said = {"outcome": "compared", "state": {"label": label, "probability": 1}}
+        if label in ("skipped", "failed"):
+            said = {"outcome": label, "problem": "it broke" if label == "failed" else None}
+        current = {"current_version": current_version, "current_label": "ok"}
+        return plant.result(sensor, seq, shadows=[{"model": dict(listed[2]), **current, **said}])
+
+    labels = ["ok", "worn", "worn", "odd\0", "worn", "worn", "skipped"]
+    first = [shadowed(b, seq, label) for seq, label in enumerate(labels)]
+    others = [shadowed(a, 9, "worn"), shadowed(a, 1, "failed"), shadowed(a, 0, "worn", 1)]
+    for batch in (first[3:], first, others + others + first):
+        plant.deliver(*batch).raise_for_status()
+    with plant.database.read() as connection:
+        found = compare(connection, plant.view(), listed, "pumps", limit=1)
+    assert (found.compared, found.agreement, found.skipped, found.failed) == (7, 1 / 7, 1, 1)
+    worn, odd = found.disagreements
+    assert (worn.candidate, worn.records, worn.devices, odd.candidate) == ("worn", 5, 2, "odd\0")
+    examples = [(each.device, each.measured_at.minute) for each in worn.examples]
+    assert examples == [("tally a", 9), ("tally b", 5), ("tally b", 4)]
+    assert ([device.name for device in found.devices], found.device_count) == (["tally b"], 2)
 
 
 def test_only_an_enrolled_edges_own_unchanged_results_are_stored(plant):

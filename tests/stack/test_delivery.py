@@ -18,6 +18,7 @@ from shaftwatch.mqtt.link import Link
 from shaftwatch.mqtt.publisher import Publisher
 from shaftwatch_services.runtime.credentials import Credentials
 from shaftwatch_services.runtime.settings import Settings
+from tests.bundles import confused
 from tests.support import Sensor, broker_of, frames, noise, send_raw, vibration
 
 
@@ -120,7 +121,9 @@ def test_killing_the_edge_and_the_broker_mid_stream_loses_and_doubles_nothing(pl
 
 
 def test_an_edge_restarted_while_cut_off_keeps_assessing_and_then_drains(plant):
-    sensor = Sensor.register(plant, "alone", model="starter")
+    for bundle in (starter_bundle(), confused()):
+        plant.api.post("/models/remote", content=bundle.to_bytes()).raise_for_status()
+    sensor = Sensor.register(plant, "alone", model="remote")
     sensor.publish(vibration())
     plant.stop("registry", "cloud", "monitor", "edge")
     plant.serve("edge")
@@ -128,6 +131,8 @@ def test_an_edge_restarted_while_cut_off_keeps_assessing_and_then_drains(plant):
     plant.serve("registry", "cloud", "monitor")
     sensor.health(3)
     assert [r["state"]["label"] for r in history(sensor)] == ["healthy", "gear", "unbalance"]
+    shadowed = [r["shadows"][0]["state"]["label"] for r in history(sensor)]
+    assert shadowed == ["healthy", "cage", "unbalance"]
 
 
 def test_while_the_cloud_is_away_a_new_device_gets_a_model_that_the_edge_has(plant):
@@ -157,7 +162,12 @@ def test_a_bundle_that_the_cloud_did_not_sign_is_refused_and_the_old_model_keeps
         with closing(sqlite3.connect(plant.data_dir / "cloud/cloud.sqlite")) as database, database:
             row = (version, bundle.digest, data)
             database.execute("INSERT INTO cloud_models VALUES ('pumps', ?, ?, 0, '{}', ?)", row)
+        # The last is left as the candidate of a current version that is refused too.
+        action = "shadow" if version == 4 else "promote"
+        plant.api.post(f"/models/pumps@{version}/{action}").raise_for_status()
         until(lambda cause=cause: cause in str(plant.get("/edges")["items"][0]["problems"]))
+    assert "candidate pumps@4 is refused" in str(plant.get("/models/pumps/comparison"))
     sensor.publish(vibration("gear"))
     health = sensor.health(2)
     assert (health["state"]["label"], health["model"]["version"]) == ("gear", 1)
+    assert history(sensor)[-1]["shadows"] == []

@@ -60,7 +60,7 @@ def test_models_trained_in_the_cloud_and_here_reach_a_running_edge(stack, manife
     bundle = tmp_path / "rig.bundle"
     local = stack.cli("train", manifest, "--out", bundle, "--epochs", 1, "--seed", 1)
     assert stack.cli("evaluate", bundle, manifest)["accuracy"] > 0.9
-    assert [stack.cli("model", "push", bundle)["version"] for _ in range(2)] == [2, 2]
+    assert stack.cli("model", "push", bundle, "--promote")["version"] == 2
     assert until(lambda: runs(local))["model"]["version"] == 2
 
     stack.cli("device", "set", "learner", "--model", "rig@1")

@@ -23,6 +23,7 @@ jobs = Table(
     Column("progress", Double, nullable=False),
     Column("message", Text, nullable=False),
     Column("version", Integer),
+    Column("role", Text),
 )
 
 models = Table(
@@ -34,4 +35,13 @@ models = Table(
     Column("created_at", Double, nullable=False),
     Column("manifest", Text, nullable=False),
     Column("bundle", LargeBinary, nullable=False),
+)
+
+# `promoted` is a JSON list of the versions that were made current, in order. The last one is.
+rollouts = Table(
+    "cloud_rollouts",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("promoted", Text, nullable=False),
+    Column("candidate", Integer),
 )

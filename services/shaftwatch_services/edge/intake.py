@@ -1,13 +1,13 @@
 """One transaction of the edge: messages in, results in the outbox."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 
-from shaftwatch.condition.assessment import Subject, assess
+from shaftwatch.condition.assessment import Case, Subject, assess_cases
 from shaftwatch.condition.states import STATUSES, Assessment
 from shaftwatch.errors import InputError, VerificationError
 from shaftwatch.inference.model import WaveformModel
@@ -15,13 +15,14 @@ from shaftwatch.messages import topics
 from shaftwatch.messages.envelope import Envelope, UnsignedError
 from shaftwatch.messages.frames import MAX_FRAME_BYTES, Frame, check_values
 from shaftwatch.messages.profiles import Profile
-from shaftwatch.messages.results import Place, Result, result_id
+from shaftwatch.messages.results import Place, Result, Shadow, result_id
 from shaftwatch.recordings.recording import Recording
 from shaftwatch.trend.model import TrendModel
 from shaftwatch_services.edge import counters, quarantine, records, results
 from shaftwatch_services.edge.counters import RefusedError, Tally
 from shaftwatch_services.edge.memories import Memories
 from shaftwatch_services.edge.quarantine import Arrival
+from shaftwatch_services.edge.shadows import Shadows
 from shaftwatch_services.edge.streams import Streams
 from shaftwatch_services.edge.sync import Knowledge
 from shaftwatch_services.runtime.directory.view import UnknownSignerError, WrongRoleError
@@ -58,18 +59,25 @@ def _check_samples(frame: Frame) -> None:
         raise RefusedError("non_finite") from None
 
 
-def _flagged(assessment: Assessment, failure: str) -> Assessment:
+def _flagged(case: Case, failure: str) -> Case:
+    assessment = case.assessment
     status = min(assessment.status, "watch", key=STATUSES.index)
     evidence = [f"{failure}; see the edge's log", *assessment.evidence]
-    return assessment.model_copy(update={"status": status, "evidence": evidence})
+    flagged = assessment.model_copy(update={"status": status, "evidence": evidence})
+    return replace(case, assessment=flagged)
 
 
 class Intake:
     def __init__(
-        self, connection: Connection, knowledge: Knowledge, edge_did: str, steps: int
+        self,
+        connection: Connection,
+        knowledge: Knowledge,
+        edge_did: str,
+        steps: int,
+        shadows: Shadows,
     ) -> None:
         self._connection, self._knowledge = connection, knowledge
-        self._edge_did, self._steps = edge_did, steps
+        self._edge_did, self._steps, self._shadows = edge_did, steps, shadows
         self._tally = Tally()
         self._streams = Streams(connection, self._tally)
         self._records: list[_Record] = []
@@ -138,14 +146,19 @@ class Intake:
         if not batch:
             return
         try:
-            assessments = self._assess_together(batch)
+            cases = self._assess_together(batch)
         except Exception:
-            assessments = [self._assess_alone(record) for record in batch]
-        made = [(r.scid, self._result(r, a)) for r, a in zip(batch, assessments, strict=True)]
+            cases = [self._assess_alone(record) for record in batch]
+        owned = [(record.scid, case) for record, case in zip(batch, cases, strict=True)]
+        shadows = self._shadows.run(self._knowledge, owned)
+        made = [
+            (record.scid, self._result(record, case.assessment, said))
+            for record, case, said in zip(batch, cases, shadows, strict=True)
+        ]
         self._health |= results.store(self._connection, made)
         self.results += len(made)
 
-    def _assess_together(self, batch: list[_Record], models: bool = True) -> list[Assessment]:
+    def _assess_together(self, batch: list[_Record], models: bool = True) -> list[Case]:
         """The memories are written only if every record was assessed."""
         profiles = self._knowledge.view.profiles
         memories = Memories(self._connection, {record.scid for record in batch}, profiles)
@@ -168,21 +181,21 @@ class Intake:
                     trend=trend if models and isinstance(trend, TrendModel) else None,
                 )
             )
-        assessments = assess(subjects, self._steps)
+        cases = assess_cases(subjects, self._steps)
         memories.save()
-        return assessments
+        return cases
 
-    def _assess_alone(self, record: _Record) -> Assessment:
+    def _assess_alone(self, record: _Record) -> Case:
         """A record that cannot be assessed must not hold up every other device for ever."""
         for models in (True, False):
             try:
-                [assessment] = self._assess_together([record], models)
+                [case] = self._assess_together([record], models)
             except SQLAlchemyError:
                 raise
             except Exception:
                 log.exception("a record could not be assessed")
                 continue
-            return assessment if models else _flagged(assessment, "the model failed")
+            return case if models else _flagged(case, "the model failed")
         recording = record.recording
         bare = Assessment(
             status="learning",
@@ -192,9 +205,9 @@ class Intake:
             sample_rate_hz=recording.sample_rate_hz,
             duration_s=recording.duration_s,
         )
-        return _flagged(bare, "the assessment failed")
+        return _flagged(Case(Subject(recording), bare), "the assessment failed")
 
-    def _result(self, record: _Record, assessment: Assessment) -> Result:
+    def _result(self, record: _Record, assessment: Assessment, shadows: list[Shadow]) -> Result:
         view, first = self._knowledge.view, record.first
         running = self._knowledge.models.get(record.scid)
         foreseen = assessment.remaining_life_s or any(
@@ -214,4 +227,5 @@ class Intake:
             seq=first.seq,
             ledger_size=view.tree.size,
             rpm=first.rpm,
+            shadows=shadows,
         )

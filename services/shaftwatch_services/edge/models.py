@@ -1,5 +1,6 @@
 """The models that this edge runs: fetched from the cloud, verified, and kept for working alone."""
 
+import logging
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,9 +12,9 @@ from shaftwatch.errors import InputError, ShaftwatchError, UnavailableError, Ver
 from shaftwatch.inference.bundle import Bundle, bundled, read_bundle
 from shaftwatch.inference.loading import Model, load_model
 from shaftwatch.messages.envelope import Envelope
-from shaftwatch.messages.releases import ModelVersion, Release, find_version
+from shaftwatch.messages.releases import ListedVersion, ModelVersion, Release, find_version
 from shaftwatch.trend.model import STARTER
-from shaftwatch_services.edge.tables import assignments, bundles
+from shaftwatch_services.edge.tables import assignments, bundles, listing
 from shaftwatch_services.runtime.client import Client
 from shaftwatch_services.runtime.database import Database, upsert
 from shaftwatch_services.runtime.directory.view import View
@@ -21,6 +22,10 @@ from shaftwatch_services.runtime.directory.view import View
 RETRY_REFUSED_S = 30
 # A device's waveform model is kept under its SCID, and its own trend model with this after it.
 TREND = "/trend"
+# The candidate that runs beside either is kept under that key with this after it.
+CANDIDATE = "/candidate"
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,19 +51,25 @@ class Models:
         self._database, self._cloud = database, cloud
         self._refused: dict[ModelVersion, tuple[float, str]] = {}
         self.problems: list[str] = []
+        stored = {}
         with database.read() as connection:
-            stored = {
-                key: Running.load(ModelVersion.model_validate_json(key), read_bundle(data))
-                for key, data in connection.execute(select(bundles))
-            }
+            for key, data in connection.execute(select(bundles)):
+                version = ModelVersion.model_validate_json(key)
+                try:
+                    stored[key] = Running.load(version, read_bundle(data))
+                except Exception:
+                    log.exception("the stored %s no longer loads", version.reference)
             self.by_device: Mapping[str, Running] = {
-                scid: stored[key] for scid, key in connection.execute(select(assignments))
+                scid: stored[key]
+                for scid, key in connection.execute(select(assignments))
+                if key in stored
             }
-        # What the cloud last listed. While it is away, a new device can still share a model.
-        self._versions = [running.version for running in stored.values()]
+            # While the cloud is away, the roles hold, and a new device can still share a model.
+            listed = connection.scalars(select(listing.c.model).order_by(listing.c.id))
+            self._listed = [ListedVersion.model_validate_json(text) for text in listed]
 
     def update(self, view: View) -> None:
-        """Give each device the models that its profile names.
+        """Give each device the models that its profile names, and their candidates.
 
         The new model is loaded before the old one is let go, so a device whose new model cannot
         be had, or is refused, keeps the one that it has.
@@ -69,44 +80,70 @@ class Models:
             for key, reference in ((scid, profile.model), (scid + TREND, profile.trend_model))
             if reference
         }
-        found: dict[str, Running] = {}
         problems: list[str] = []
         try:
-            listed = self._cloud.get("/api/v1/models")["items"] if wanted else []
-            self._versions = [ModelVersion.model_validate(item) for item in listed]
+            if wanted:
+                self._fetch_list()
         except ShaftwatchError as error:
             problems.append(str(error))
-        for reference in sorted(set(wanted.values())):
+        loaded = {running.version: running for running in set(self.by_device.values())}
+
+        def obtain(what: str, listed: ListedVersion | None) -> Running | None:
             try:
-                found[reference] = self._obtain(view, reference, found)
+                if listed is None:
+                    raise InputError("no version of it is known")
+                version = ModelVersion.model_validate(dict(listed))
+                if version not in loaded:
+                    loaded[version] = self._obtain(view, version)
+                return loaded[version]
             except UnavailableError as error:
                 problems.append(str(error))
             except InputError as error:
-                problems.append(f"model {reference} is refused: {error}")
-        chosen = {
-            scid: running
-            for scid, reference in wanted.items()
-            if (running := found.get(reference) or self.by_device.get(scid))
+                problems.append(f"{what} is refused: {error}")
+            return None
+
+        references = sorted(set(wanted.values()))
+        found = {r: obtain(f"model {r}", find_version(r, self._listed)) for r in references}
+        candidates = {
+            listed.name: obtain(f"candidate {listed.reference}", listed)
+            for listed in self._listed
+            if listed.role == "candidate" and listed.name in references
         }
+        chosen: dict[str, Running] = {}
+        for key, reference in wanted.items():
+            if running := found[reference] or self.by_device.get(key):
+                chosen[key] = running
+                candidate = candidates.get(reference)
+                # A device that had to keep its model may be on another name, or on this version.
+                if candidate and candidate is not running and running.version.name == reference:
+                    chosen[key + CANDIDATE] = candidate
         if chosen != self.by_device:
             self._save(chosen)
         self.by_device, self.problems = chosen, list(dict.fromkeys(problems))
 
-    def _obtain(self, view: View, reference: str, found: dict[str, Running]) -> Running:
-        version = find_version(reference, self._versions)
-        if version is None:
-            raise InputError("no version of it is known")
-        for running in {*self.by_device.values(), *found.values()}:
-            if running.version == version:
-                return running
+    def _fetch_list(self) -> None:
+        items = self._cloud.get("/api/v1/models")["items"]
+        listed = [ListedVersion.model_validate(item) for item in items]
+        if listed != self._listed:
+            rows = [{"id": i, "model": model.model_dump_json()} for i, model in enumerate(listed)]
+            with self._database.write() as connection:
+                connection.execute(listing.delete())
+                upsert(connection, listing, rows)
+            self._listed = listed
+
+    def _obtain(self, view: View, version: ModelVersion) -> Running:
         retry_at, cause = self._refused.get(version, (0.0, ""))
         if time.monotonic() < retry_at:
             raise InputError(cause)
         try:
             return self._download(view, version)
-        except InputError as error:
-            self._refused[version] = time.monotonic() + RETRY_REFUSED_S, str(error)
+        except UnavailableError:
             raise
+        # However one bundle fails, the edge must go on hearing of devices and other models.
+        except Exception as error:
+            cause = str(error) if isinstance(error, InputError) else repr(error)[:200]
+            self._refused[version] = time.monotonic() + RETRY_REFUSED_S, cause
+            raise InputError(cause) from error
 
     def _download(self, view: View, version: ModelVersion) -> Running:
         response = self._cloud.request("GET", f"/api/v1/models/{version.reference}/bundle")

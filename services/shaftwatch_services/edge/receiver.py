@@ -9,6 +9,7 @@ from shaftwatch.mqtt.link import Link
 from shaftwatch_services.edge import quarantine
 from shaftwatch_services.edge.intake import Intake
 from shaftwatch_services.edge.quarantine import Arrival
+from shaftwatch_services.edge.shadows import Shadows
 from shaftwatch_services.edge.sync import Knowledge, Sync
 from shaftwatch_services.runtime.database import Database
 
@@ -30,6 +31,7 @@ class Receiver:
     ) -> None:
         self._database, self._link, self._sync = database, link, sync
         self._edge_did, self._steps, self._on_results = edge_did, steps, on_results
+        self._shadows = Shadows()
         self._applied: Knowledge | None = None
         self._logged: str | None = link.problem
         link.subscribe(topics.FRAMES + "+")
@@ -59,7 +61,7 @@ class Receiver:
         if not messages and knowledge is self._applied:
             return
         with self._database.write() as connection:
-            intake = Intake(connection, knowledge, self._edge_did, self._steps)
+            intake = Intake(connection, knowledge, self._edge_did, self._steps, self._shadows)
             if knowledge is not self._applied:
                 for arrival in quarantine.release(connection, knowledge):
                     intake.take(arrival)

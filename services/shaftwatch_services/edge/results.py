@@ -21,15 +21,14 @@ def newest_places(connection: Connection, scids: Collection[str]) -> dict[str, P
 
 def store(connection: Connection, results: Sequence[tuple[str, Result]]) -> dict[str, str]:
     """Take (SCID, result) pairs, and return the text of each device's new health, by SCID."""
-    texts = [result.model_dump_json() for _, result in results]
-    connection.execute(outbox.insert(), [{"result": text} for text in texts])
+    connection.execute(outbox.insert(), [{"result": r.model_dump_json()} for _, r in results])
     places = newest_places(connection, {scid for scid, _ in results})
     health = {}
-    for (scid, result), text in zip(results, texts, strict=True):
+    for scid, result in results:
         if scid not in places or Place.of(result).supersedes(places[scid]):
-            places[scid], health[scid] = Place.of(result), text
+            places[scid], health[scid] = Place.of(result), result
     upsert(connection, latest, [{"scid": s, **p._asdict()} for s, p in places.items()])
-    return health
+    return {scid: result.model_dump_json(exclude={"shadows"}) for scid, result in health.items()}
 
 
 def backlog(connection: Connection) -> int:

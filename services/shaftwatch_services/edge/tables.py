@@ -109,3 +109,11 @@ assignments = Table(
     Column("scid", Text, primary_key=True),
     Column("model", Text, nullable=False),
 )
+
+# Every version that the cloud last listed, with its role, as JSON.
+listing = Table(
+    "edge_listing",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("model", Text, nullable=False),
+)

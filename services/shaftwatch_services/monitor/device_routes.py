@@ -23,6 +23,8 @@ from shaftwatch_services.runtime.schemas import Page, Registration
 
 NameOrDid = Annotated[str, Path(description="The device's name or DID.", examples=["pump-01"])]
 Limit = Annotated[int, Query(ge=1, le=1000)]
+# The profile's field for each kind of model.
+MODEL_FIELDS = {"waveform": "model", "trend": "trend_model"}
 _model_reference: TypeAdapter[str] = TypeAdapter(ModelReference)
 
 
@@ -57,11 +59,8 @@ def reading_routes(follower: Follower, floor: Floor, results: Results) -> APIRou
         statuses = floor.statuses(view) if status else {}
         scids = [
             scid
-            for name, scid in view.by_name.items()
-            if name > cursor
-            and site in (None, view.profiles[scid].site)
-            and line in (None, view.profiles[scid].line)
-            and status == statuses.get(scid)
+            for name, scid in view.placed(site, line).items()
+            if name > cursor and status == statuses.get(scid)
         ]
         items = floor.devices(view, scids[:limit])
         return Page(items=items, next=items[-1].name if len(scids) > limit else None)
@@ -102,7 +101,7 @@ def changing_routes(follower: Follower, floor: Floor, registry: Client, cloud: C
     router = APIRouter(tags=["devices"])
 
     def check_models(fields: Mapping[str, object]) -> None:
-        for field, wanted in (("model", "waveform"), ("trend_model", "trend")):
+        for wanted, field in MODEL_FIELDS.items():
             if (reference := fields.get(field)) is None:
                 continue
             try:

@@ -13,6 +13,7 @@ from shaftwatch.identity.webvh import scid_of
 from shaftwatch.messages.envelope import Envelope
 from shaftwatch.messages.results import Batch, Place, Result, Seal, result_id
 from shaftwatch_services.monitor.tables import batches, latest, results
+from shaftwatch_services.monitor.tallies import count_shadows
 from shaftwatch_services.runtime.database import Database, insert_for, upsert
 from shaftwatch_services.runtime.directory.view import View
 
@@ -77,6 +78,7 @@ class Results:
                     connection, batches, [{"root": root, "seal": batch.seal, "leaf_hashes": hashes}]
                 )
                 _advance(connection, by_device)
+                count_shadows(connection, by_device)
         return count
 
     def history(

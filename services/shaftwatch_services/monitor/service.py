@@ -8,6 +8,7 @@ from shaftwatch_services.monitor.edge_routes import edge_routes
 from shaftwatch_services.monitor.edges import Edges
 from shaftwatch_services.monitor.fleet import Floor
 from shaftwatch_services.monitor.forwarding import cloud_routes, document_cloud_routes
+from shaftwatch_services.monitor.model_routes import model_routes
 from shaftwatch_services.monitor.results import Results
 from shaftwatch_services.runtime.auth import require_token
 from shaftwatch_services.runtime.client import Client
@@ -39,6 +40,7 @@ def serve(settings: Settings) -> None:
         reading_routes(follower, floor, results),
         changing_routes(follower, floor, registry, cloud),
         analysis_routes(follower),
+        model_routes(database, follower, edges, registry, cloud),
     ):
         app.include_router(router, prefix="/api/v1", dependencies=admin)
     app.include_router(edge_routes(credentials, follower, results, edges), prefix="/api/v1")

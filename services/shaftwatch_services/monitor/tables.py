@@ -54,3 +54,15 @@ reports = Table(
     Column("reported_at", Double, nullable=False),
     Column("report", Text, nullable=False),
 )
+
+# What a candidate said beside one current version on one device, as JSON.
+tallies = Table(
+    "monitor_tallies",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("candidate", Integer, primary_key=True),
+    Column("current", Integer, primary_key=True),
+    Column("scid", Text, primary_key=True),
+    Column("counted_at", Double, nullable=False),
+    Column("tally", Text, nullable=False),
+)

@@ -59,25 +59,40 @@ class Subject:
     trend: TrendModel | None = None
 
 
+@dataclass(frozen=True)
+class Case:
+    """An assessment, with the record as the models saw it and the question put to the trend."""
+
+    subject: Subject
+    assessment: Assessment
+    question: Question | None = None
+
+
 def assess(subjects: Sequence[Subject], steps: int = DEFAULT_STEPS) -> list[Assessment]:
     """Assess each record, in order. Records that share a model go through it as one batch.
 
     Only a `reference` that cannot serve raises InputError. Any other problem is in the result.
     """
+    return [case.assessment for case in assess_cases(subjects, steps)]
+
+
+def assess_cases(subjects: Sequence[Subject], steps: int) -> list[Case]:
+    """As `assess`, keeping what a second opinion needs."""
     screened = [_screen(subject) for subject in subjects]
-    opinions = _consult_models([subject for subject, _ in screened], steps)
-    assessments: list[Assessment] = []
+    opinions = consult_models([subject for subject, _ in screened], steps)
+    cases: list[Case] = []
     questions: dict[TrendModel, dict[int, Question]] = defaultdict(dict)
     for (subject, problems), opinion in zip(screened, opinions, strict=True):
-        assessments.append(_assess(subject, opinion, problems))
+        cases.append(Case(subject, _assess(subject, opinion, problems)))
         # Asked now, since a later record of the same device moves its life on.
         if subject.trend and subject.memory and subject.memory.life.ready:
             question = Question.about(subject.memory.life, subject.trend)
-            questions[subject.trend][len(assessments) - 1] = question
+            questions[subject.trend][len(cases) - 1] = question
     for trend, batch in questions.items():
         for index, outlook in zip(batch, foresee(trend, list(batch.values())), strict=True):
-            assessments[index] = outlook.added_to(assessments[index])
-    return assessments
+            case = cases[index]
+            cases[index] = Case(case.subject, outlook.added_to(case.assessment), batch[index])
+    return cases
 
 
 def _screen(subject: Subject) -> tuple[Subject, list[str]]:
@@ -99,7 +114,7 @@ def _screen(subject: Subject) -> tuple[Subject, list[str]]:
     return replace(subject, recording=recording, nameplate=nameplate, model=model), problems
 
 
-def _consult_models(subjects: Sequence[Subject], steps: int) -> list[Opinion | None]:
+def consult_models(subjects: Sequence[Subject], steps: int) -> list[Opinion | None]:
     opinions: list[Opinion | None] = [None] * len(subjects)
     batches: dict[WaveformModel, dict[int, Samples]] = defaultdict(dict)
     for index, subject in enumerate(subjects):

@@ -16,7 +16,6 @@ Rpm = Annotated[float, Field(ge=0, le=1e6, allow_inf_nan=False)]
 
 MODEL_NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}"
 ModelName = Annotated[str, StringConstraints(pattern=rf"^{MODEL_NAME_PATTERN}$")]
-# A name follows that model's newest version; `name@3` pins one.
-ModelReference = Annotated[
-    str, StringConstraints(pattern=rf"^{MODEL_NAME_PATTERN}(@[1-9][0-9]{{0,8}})?$")
-]
+# A name follows that model's current version; `name@3` pins one.
+MODEL_REFERENCE_PATTERN = rf"{MODEL_NAME_PATTERN}(@[1-9][0-9]{{0,8}})?"
+ModelReference = Annotated[str, StringConstraints(pattern=rf"^{MODEL_REFERENCE_PATTERN}$")]

@@ -23,7 +23,7 @@ class Profile(Nameplate, frozen=True, extra="forbid"):
     line: Text = Field("default", examples=["cooling"])
     model: ModelReference | None = Field(
         None,
-        description="`name` follows that model's newest version; `name@3` pins one.",
+        description="`name` follows that model's current version; `name@3` pins one.",
         examples=["starter"],
     )
     trend_model: ModelReference | None = Field(

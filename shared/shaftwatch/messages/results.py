@@ -6,13 +6,29 @@ from typing import Annotated, ClassVar, Literal, NamedTuple
 
 from pydantic import AwareDatetime, Base64Bytes, BaseModel, Field
 
-from shaftwatch.condition.states import Assessment
+from shaftwatch.condition.states import Assessment, State
 from shaftwatch.identity.merkle import Frontier
 from shaftwatch.messages.envelope import Signed
 from shaftwatch.messages.releases import ModelVersion
 
 # Even with the longest channel names, a batch stays within the monitor's limit on a body.
 MAX_BATCH_RESULTS = 200
+
+
+class Shadow(BaseModel, frozen=True):
+    """What a candidate said of a record, beside what the current version said."""
+
+    model: ModelVersion = Field(description="The candidate.")
+    current_version: int = Field(ge=1, lt=2**31)
+    current_label: str = Field(examples=["healthy"])
+    outcome: Literal["compared", "skipped", "unreadable", "failed"] = Field(
+        description="`skipped` means that the edge had no time to spare."
+    )
+    state: State | None = Field(
+        None, description="From a trend model, the status at the forecast's furthest step."
+    )
+    partial: bool = Field(False, description="It had time for the start of the record only.")
+    problem: str | None = Field(None, description="Why it could not read the record, or failed.")
 
 
 class Result(Assessment, frozen=True):
@@ -30,6 +46,7 @@ class Result(Assessment, frozen=True):
     seq: int = Field(ge=0, lt=2**53, description="The record's first frame.")
     ledger_size: int = Field(description="How much of the ledger the edge had verified.")
     rpm: float | None = Field(description="The speed that the device sent.", examples=[1478])
+    shadows: list[Shadow] = Field([], description="They have no say in any other field.")
 
 
 class Place(NamedTuple):

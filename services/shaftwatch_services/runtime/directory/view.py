@@ -48,6 +48,14 @@ class View:
         """Each device's SCID, in order of name."""
         return dict(sorted((profile.name, scid) for scid, profile in self.profiles.items()))
 
+    def placed(self, site: str | None, line: str | None) -> dict[str, str]:
+        """The part of `by_name` that is in this site and on this line. None is any."""
+        return {
+            name: scid
+            for name, scid in self.by_name.items()
+            if site in (None, self.profiles[scid].site) and line in (None, self.profiles[scid].line)
+        }
+
     def did(self, scid: str) -> str:
         return self.identities[scid].state.did
 
