@@ -59,32 +59,35 @@ class SpindleRun:
         check_range("seconds", seconds, 1 / SAMPLE_RATE_HZ, MAX_RECORD_S)
         build, rng = np.random.default_rng(seed), np.random.default_rng([seed, 1, run])
         self._count = round(seconds * SAMPLE_RATE_HZ)
-        self._tested = round(TESTER_TURNS * 60 / rpm * SAMPLE_RATE_HZ)
-        size = fft.next_fast_len(max(self._count, self._tested) + 2 * _SETTLE_SAMPLES, real=True)
+        plot = round(TESTER_TURNS * 60 / rpm * SAMPLE_RATE_HZ)
+        size = fft.next_fast_len(max(self._count, plot) + 2 * _SETTLE_SAMPLES, real=True)
         hunting = 2 * np.pi * rng.uniform(*HUNTING_RANGE_HZ) * np.arange(size) / SAMPLE_RATE_HZ
         shaft_hz = rpm / 60 * (1 + SPEED_SPREAD * (rng.normal() + np.sin(hunting)))
-        self._turning = np.exp(2j * np.pi * (rng.random() + np.cumsum(shaft_hz) / SAMPLE_RATE_HZ))
+        turning = np.exp(2j * np.pi * (rng.random() + np.cumsum(shaft_hz) / SAMPLE_RATE_HZ))
 
         growth = 1 + SPEED_GROWTH * (rpm / RPM_LIMITS[1]) ** 2
         self._new, self._worn = (
-            growth * lobes_um * _lobes(build, rng, self._turning)
+            growth * lobes_um * _lobes(build, rng, turning)
             + growth * wander_um * rng.normal(1, RUN_SPREAD) * _wander(rng, size, rpm / 60)
             for lobes_um, wander_um in zip(SYNCHRONOUS_UM, ASYNCHRONOUS_UM, strict=True)
         )
-        self._new += rng.uniform(*RUNOUT_RANGE_UM) * self._turning
+        self._new += rng.uniform(*RUNOUT_RANGE_UM) * turning
         self._springs = build.uniform(*BUILD_SPREAD, 4) * rng.normal(1, MOUNT_SPREAD, 4)
         self._springs *= SPRINGS_N_PER_M
         self._noise_g = build.uniform(*NOISE_RANGE_G_PER_ROOT_HZ) * np.sqrt(SAMPLE_RATE_HZ / 2)
         self._record_seed = rng.integers(2**63)
-
-    def orbit_um(self, wear: float) -> tuple[Orbit, Signal]:
-        """The path of the axis over the turns that the tester sees, and the shaft's angle."""
-        seen = slice(_SETTLE_SAMPLES, _SETTLE_SAMPLES + self._tested)
-        return self._new[seen] + wear * self._worn[seen], np.angle(self._turning[seen])
+        seen = slice(_SETTLE_SAMPLES, _SETTLE_SAMPLES + plot * max(self._count // plot, 1))
+        self._new_plots, self._worn_plots = (
+            radial_error_um(orbit[seen], turning[seen]).reshape(-1, plot)
+            for orbit in (self._new, self._worn)
+        )
 
     def error_um(self, wear: float) -> float:
-        """The total radial error motion."""
-        return radial_error_um(*self.orbit_um(wear))
+        """The total radial error motion: the width of the ring that holds a polar plot.
+
+        One plot differs from the next by most of a class, so this is the mean over the record.
+        """
+        return float(np.ptp(self._new_plots + wear * self._worn_plots, axis=1).mean())
 
     def record(self, wear: float) -> Recording:
         """Acceleration in g. The motion strains the bearing, whose force shakes the chain."""
@@ -108,11 +111,12 @@ class SpindleRun:
         return Recording(samples, SAMPLE_RATE_HZ, "g", tuple(SENSORS))
 
 
-def radial_error_um(orbit_um: Orbit, angle: Signal) -> float:
-    """The width of the ring that holds the polar plot, about its least-squares centre."""
-    radius = (orbit_um * np.exp(-1j * angle)).real
-    circle = np.column_stack([np.ones_like(angle), np.cos(angle), np.sin(angle)])
-    return float(np.ptp(radius - circle @ np.linalg.lstsq(circle, radius)[0]))
+def radial_error_um(orbit_um: Orbit, turning: Orbit) -> Signal:
+    """How far a turning tool is off its least-squares circle. `turning` is exp(i * angle)."""
+    radius = (orbit_um * turning.conj()).real
+    circle = np.column_stack([np.ones(len(turning)), turning.real, turning.imag])
+    error: Signal = radius - circle @ np.linalg.lstsq(circle, radius)[0]
+    return error
 
 
 def _lobes(build: np.random.Generator, rng: np.random.Generator, turning: Orbit) -> Orbit:
