@@ -1,6 +1,5 @@
 """One machine's records in order: a folder of files, a pattern of names, or one array."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from fnmatch import fnmatch
@@ -12,14 +11,13 @@ from numpy.typing import NDArray
 from shaftwatch.errors import InputError
 from shaftwatch.recordings.binary import columns_of, map_npy
 from shaftwatch.recordings.files import blaming, check_file
+from shaftwatch.recordings.folders import NUMBER, check_dates, entries
 from shaftwatch.recordings.reader import read_recording, recording_from
 from shaftwatch.recordings.recording import Recording
 
 MAX_RECORDS = 1_000_000
 # An array is mapped and read a record at a time, so its size costs no memory.
 MAX_ARRAY_BYTES = 64 * 2**30
-_NUMBER = re.compile("([0-9]+)")
-_YEAR_LAST = re.compile(r"(?<![0-9])[0-9]{1,2}([-._])[0-9a-z]{1,3}\1(19|20)[0-9]{2}(?![0-9])")
 
 
 class RecordedHistory:
@@ -67,30 +65,14 @@ def _map_records(path: Path) -> NDArray[Any]:
 
 
 def _in_order(folder: Path, pattern: str) -> list[Path]:
-    """Numbers in names count by value, so 2.csv comes before 10.csv."""
-    # Spreadsheets and file managers leave hidden files and locks behind.
-    files = [
-        file
-        for file in folder.iterdir()
-        if fnmatch(file.name, pattern) and file.name[0] not in ".~" and not file.is_dir()
-    ]
-    dates = {found[0] for file in files if (found := _YEAR_LAST.search(file.name.lower()))}
-    if len(dates) > 1:
-        raise InputError(
-            f"its files are named by dates such as {min(dates)}, which do not sort in order of "
-            "time: put the year first, or number them"
-        )
-
-    def key(file: Path) -> tuple[list[int | str], str]:
-        parts = _NUMBER.split(file.name.casefold())
-        return [int(part) if i % 2 else part for i, part in enumerate(parts)], file.name
-
-    return sorted(files, key=key)
+    files = [file for file in entries(folder) if fnmatch(file.name, pattern) and not file.is_dir()]
+    check_dates(files)
+    return files
 
 
 def _series(files: list[Path]) -> tuple[list[Path], list[str]]:
     """The numbered files, and the names of the others. Unless most are numbered, all count."""
-    forms = {file: _NUMBER.sub("*", file.name.casefold()) for file in files}
+    forms = {file: NUMBER.sub("*", file.name.casefold()) for file in files}
     numbered = Counter(form for form in forms.values() if "*" in form)
     if len(numbered) > 1:
         first, second = (form for form, _ in numbered.most_common(2))

@@ -13,6 +13,7 @@ from shaftwatch.errors import InputError
 from shaftwatch.recordings.files import MIB, blaming, check_file, read_lines
 from shaftwatch.recordings.layout import GROUPED, MISSING, NUMBER, split
 
+MANIFEST = "manifest.csv"
 MAX_MANIFEST_BYTES = 8 * MIB  # 800 bytes for each of the most rows
 MAX_ROWS = 10_000
 MAX_HEADER_LINE = 100  # a title or preamble is never longer
@@ -38,10 +39,26 @@ _COLUMNS = {name: column for column, others in _HEADINGS.items() for name in (co
 Row = dict[str, str]
 
 
-def lists_lives(path: str | Path) -> bool:
-    """Whether a manifest lists machines' lives, and not labelled recordings."""
+def row_of(**cells: str) -> Row:
+    return dict.fromkeys(_HEADINGS, "") | cells
+
+
+def find_manifest(path: Path) -> Path:
+    """The manifest in a folder that has one. Any other path stays as it is."""
     with blaming(path):
-        _, _, columns = _find_header(_lines(Path(path)), ("label", "interval_s"))
+        inside = path.iterdir() if path.is_dir() else ()
+        found = sorted(file for file in inside if file.name.casefold() == MANIFEST)
+        if len(found) > 1:
+            raise InputError(f"it holds both {found[0].name} and {found[1].name}: name one")
+    return found[0] if found else path
+
+
+def lists_lives(path: str | Path) -> bool:
+    """Whether a manifest or a folder lists machines' lives, and not labelled recordings."""
+    if (path := find_manifest(Path(path))).is_dir():
+        return False
+    with blaming(path):
+        _, _, columns = _find_header(_lines(path), ("label", "interval_s"))
     return "interval_s" in columns and "label" not in columns
 
 
@@ -71,7 +88,7 @@ def read_rows(path: Path, needed: str) -> Iterator[tuple[int, Row]]:
                 )
             if (count := count + 1) > MAX_ROWS:
                 raise InputError(f"it lists more than {MAX_ROWS:,} recordings")
-            yield line, dict.fromkeys(_HEADINGS, "") | dict(zip(columns, cells, strict=False))
+            yield line, row_of() | dict(zip(columns, cells, strict=False))
     except csv.Error as error:
         raise InputError(f"line {header_line + reader.line_num}: {error}") from error
 

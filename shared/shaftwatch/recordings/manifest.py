@@ -1,14 +1,16 @@
-"""Manifests: CSV files that list recordings and their labels."""
+"""Labelled recordings, from a CSV file that lists them or from a subfolder for each label."""
 
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from shaftwatch.errors import InputError
 from shaftwatch.recordings.files import blaming
-from shaftwatch.recordings.listing import locate, number, read_rows, signal_options
+from shaftwatch.recordings.folders import labelled_rows
+from shaftwatch.recordings.listing import find_manifest, locate, number, read_rows, signal_options
 from shaftwatch.recordings.reader import read_recording
 from shaftwatch.recordings.recording import Recording
 
@@ -38,18 +40,23 @@ def read_manifest(
 ) -> list[LabelledRecording]:
     """Reads a manifest and every recording that it lists.
 
+    A folder stands for its manifest.csv, or else holds LABEL/FILE or LABEL/GROUP/FILE.
     `rate` (in Hz), `unit` and `sensitivity` fill in for rows that lack them. `confined` refuses
     files outside the manifest's folder, for manifests that come from someone else.
     """
-    path = Path(path)
+    path = find_manifest(Path(path))
     items: list[LabelledRecording] = []
     total_values = 0
     with blaming(path):
-        for line, row in list(read_rows(path, "label")):
-            with blaming(f"line {line}"):
+        if path.is_dir():
+            folder, rows = path, [(0, row) for row in labelled_rows(path, confined)]
+        else:
+            folder, rows = path.parent, list(read_rows(path, "label"))
+        for line, row in rows:
+            with blaming(f"line {line}") if line else nullcontext():
                 label = _label(row["label"])
                 file = row["file"].replace("\\", "/")
-                source = locate(path.parent, file, confined)
+                source = locate(folder, file, confined)
                 rpm = number(row, "rpm")
                 signal = signal_options(row, rate, unit, channel, sensitivity)
                 recording = read_recording(source, **signal)
