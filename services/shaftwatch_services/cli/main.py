@@ -11,6 +11,7 @@ import typer
 from shaftwatch.errors import InputError, ShaftwatchError, describe
 from shaftwatch_services.cli import (
     analysis,
+    datasets,
     devices,
     inspection,
     models,
@@ -41,6 +42,7 @@ for command in (
     training.evaluate,
 ):
     app.command()(command)
+app.add_typer(datasets.app, name="dataset")
 app.add_typer(devices.app, name="device")
 app.add_typer(models.app, name="model")
 app.add_typer(training.job_app, name="job")

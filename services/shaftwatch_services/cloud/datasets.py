@@ -1,4 +1,4 @@
-"""Uploaded datasets: a zip of `manifest.csv` and its files, checked before it is kept."""
+"""Uploaded datasets: a zip of a manifest and its files, or of labels' folders, checked first."""
 
 import json
 import secrets
@@ -14,15 +14,17 @@ from zipfile import ZipFile
 from pydantic import AwareDatetime, BaseModel, Field
 from sqlalchemy import select
 
+from shaftwatch.datasets.report import DataWarning, report_on
 from shaftwatch.errors import ConflictError, InputError, NotFoundError
 from shaftwatch.recordings.files import blaming, check_zip
+from shaftwatch.recordings.folders import contents
+from shaftwatch.recordings.listing import MANIFEST, find_manifest
 from shaftwatch.recordings.manifest import LabelledRecording
 from shaftwatch.trend.lives import RecordedLife
 from shaftwatch_services.cloud.tables import datasets, jobs
 from shaftwatch_services.cloud.trainer import read_training_data
 from shaftwatch_services.runtime.database import Database
 
-MANIFEST = "manifest.csv"
 MAX_UNPACKED_BYTES = 4 << 30
 MAX_FILES = 100_000
 
@@ -35,6 +37,7 @@ class Dataset(BaseModel):
         examples=[{"healthy": 4, "outer_race": 4}],
     )
     duration_s: float
+    warnings: list[DataWarning] = Field([], description="What the data report found.")
 
 
 class Datasets:
@@ -51,9 +54,10 @@ class Datasets:
         with tempfile.TemporaryDirectory(dir=self.scratch) as scratch:
             root = _unpack(archive, Path(scratch) / "files")
             try:
-                summary = _summarise(read_training_data(root / MANIFEST, confined=True))
+                summary = _summarise(read_training_data(find_manifest(root), confined=True))
             except InputError as error:
-                raise InputError(str(error).replace(f"{root}/", "")) from None
+                cause = str(error).replace(f"{root}/", "").replace(str(root), "the dataset")
+                raise InputError(cause) from None
             root.rename(self._folder / dataset_id)
         row = {"id": dataset_id, "created_at": time.time()}
         with self._database.write() as connection:
@@ -68,19 +72,20 @@ class Datasets:
             ]
 
     def manifest(self, dataset_id: str) -> Path:
+        """The dataset's manifest, or its folder if it has none."""
         with self._database.read() as connection:
             if not connection.scalar(select(datasets.c.id).filter_by(id=dataset_id)):
                 raise NotFoundError(f"no dataset has the id {dataset_id!r}")
-        return self._folder / dataset_id / MANIFEST
+        return find_manifest(self._folder / dataset_id)
 
     def remove(self, dataset_id: str) -> None:
-        folder = self.manifest(dataset_id).parent
+        self.manifest(dataset_id)
         with self._database.write() as connection:
             unfinished = select(jobs.c.request).where(jobs.c.state.in_(["queued", "running"]))
             if any(json.loads(r)["dataset"] == dataset_id for r in connection.scalars(unfinished)):
                 raise ConflictError("a job that has not ended uses this dataset")
             connection.execute(datasets.delete().filter_by(id=dataset_id))
-        shutil.rmtree(folder, ignore_errors=True)
+        shutil.rmtree(self._folder / dataset_id, ignore_errors=True)
 
 
 def _summarise(data: Sequence[LabelledRecording | RecordedLife]) -> dict[str, object]:
@@ -93,11 +98,13 @@ def _summarise(data: Sequence[LabelledRecording | RecordedLife]) -> dict[str, ob
         else:
             labels[item.label] += 1
             duration_s += item.recording.duration_s
-    return {"labels": labels, "duration_s": duration_s}
+    report = report_on([item for item in data if isinstance(item, LabelledRecording)])
+    warnings = [warning.model_dump() for warning in report.warnings]
+    return {"labels": labels, "duration_s": duration_s, "warnings": warnings}
 
 
 def _unpack(archive: IO[bytes], target: Path) -> Path:
-    """Extract the zip, and return the folder that holds its manifest."""
+    """Extract the zip, and return the folder that holds its manifest or its labels."""
     try:
         with ZipFile(archive) as zipped:
             if len(zipped.infolist()) > MAX_FILES:
@@ -106,6 +113,7 @@ def _unpack(archive: IO[bytes], target: Path) -> Path:
                 check_zip(zipped, MAX_UNPACKED_BYTES)
             # zipfile reads no further than a member's stated size, and keeps it inside `target`.
             zipped.extractall(target)
+            target.mkdir(exist_ok=True)  # an empty zip makes none
     except InputError:
         raise
     # zipfile lets each decompressor's own errors through, and more on damaged headers.
@@ -113,7 +121,10 @@ def _unpack(archive: IO[bytes], target: Path) -> Path:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"the dataset cannot be unpacked as a zip file: {cause}") from None
     # Zipping a folder puts everything one level down.
-    found = list(target.glob(MANIFEST)) or list(target.glob(f"*/{MANIFEST}"))
-    if len(found) != 1:
-        raise InputError(f"the zip file must hold one {MANIFEST}, at its top or one folder down")
-    return found[0].parent
+    for pattern in (MANIFEST, f"*/{MANIFEST}"):
+        if len(found := list(target.glob(pattern))) > 1:
+            raise InputError(f"the zip file holds more than one {MANIFEST}")
+        if found:
+            return found[0].parent
+    files, folders = contents(target)
+    return folders[0] if len(folders) == 1 and not files else target
