@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import groupby
 
-from benchmarks.stack import until
+from benchmarks.stack import Stack, until
+from shaftwatch.inference.bundle import bundled_path
 from shaftwatch.mqtt.publisher import Publisher
 from tests.bundles import confused, variant
 from tests.support import Sensor, broker_of, vibration
@@ -108,3 +109,15 @@ def test_a_model_is_assigned_by_place_and_a_mistake_changes_no_device(stack):
     assert models() == [None] * 3
     done = stack.cli("model", "assign", "starter", "--all", "--site", "quarry", "--line", "a")
     assert (done["devices"], models()) == (dids[:2], ["starter", "starter", None])
+
+
+def test_a_card_comes_from_the_store_or_from_a_file_with_no_server(stack, tmp_path):
+    stored, page = stack.get("/models/starter"), stack.api.get("/models/starter/card.html")
+    assert stack.get("/models/starter/card")["scores"] == stored["manifest"]["scores"]
+    assert page.headers["content-type"].startswith("text/html")
+    assert stored["hash"] in page.text
+    assert stack.cli("model", "card", "starter@1")["hash"] == stored["hash"]
+
+    out, alone = tmp_path / "card.html", Stack(tmp_path)
+    card = alone.cli("model", "card", bundled_path("trend-starter"), "--out", out)
+    assert (card["kind"], card["hash"] in out.read_text()) == ("trend", True)

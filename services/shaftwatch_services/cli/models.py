@@ -51,6 +51,12 @@ def _route(model: str, action: str) -> str:
     return f"/api/v1/models/{model}/{action}"
 
 
+def _download(model: str) -> bytes:
+    from shaftwatch_services.cli.connection import Connection
+
+    return Connection().request("GET", _route(model, "bundle")).content
+
+
 def describe_release(name: str, version: int, role: str | None) -> str:
     """What became of a published bundle, and what to do next."""
     model = f"{name}@{version}"
@@ -99,10 +105,33 @@ def pull(
     model: Reference, out: Annotated[Path, Option(metavar="BUNDLE")], as_json: Json = False
 ) -> None:
     """Download a signed bundle."""
-    from shaftwatch_services.cli.connection import Connection
-
-    out.write_bytes(Connection().request("GET", _route(model, "bundle")).content)
+    out.write_bytes(_download(model))
     answer(as_json, {"out": str(out)}, f"Wrote {out}")
+
+
+@app.command()
+def card(
+    model: Annotated[str, Argument(metavar="MODEL_OR_BUNDLE", help="A file, NAME or NAME@3.")],
+    out: Annotated[
+        Path | None, Option(metavar="FILE.html", help="Write the whole card as one page.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Show a model's card. A bundle file needs no server."""
+    from shaftwatch.inference.bundle import read_bundle
+    from shaftwatch.report.card import card_of, card_page, headline
+
+    path = Path(model)
+    local = path.is_file() or path.suffix == ".bundle" or "/" in model
+    bundle = load_bundle(path) if local else read_bundle(_download(model))
+    found = card_of(bundle)
+    lines = [f"{name}: {text}" for name, text in headline(found).items() if text]
+    if out:
+        if local and out.exists() and out.samefile(path):
+            raise InputError(f"--out would overwrite the bundle {path}")
+        out.write_text(card_page(bundle, found), "utf-8")
+    lines.append(f"Wrote {out}" if out else "--out FILE.html writes the whole card.")
+    answer(as_json, found, "\n".join(lines))
 
 
 @app.command()

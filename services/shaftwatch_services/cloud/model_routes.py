@@ -3,10 +3,11 @@
 from typing import Any
 
 from fastapi import APIRouter, Request
-from fastapi.responses import Response
+from fastapi.responses import HTMLResponse, Response
 from starlette.concurrency import run_in_threadpool
 
 from shaftwatch.errors import InputError
+from shaftwatch.inference.bundle import read_bundle
 from shaftwatch.messages.fields import ModelName, ModelReference
 from shaftwatch.messages.releases import ListedVersion
 from shaftwatch_services.cloud.models import ModelStore, StoredModel
@@ -50,6 +51,20 @@ def model_routes(credentials: Credentials, store: ModelStore) -> APIRouter:
     )
     def download_bundle(model: ModelReference) -> Response:
         return Response(store.bundle(model), media_type="application/zip")
+
+    @router.get("/models/{model}/card", dependencies=services)
+    def get_card(model: ModelReference) -> dict[str, Any]:
+        """Its scores, curves and size. The latency is measured now, on the cloud's machine."""
+        from shaftwatch.report.card import card_of  # It loads ONNX Runtime.
+
+        return card_of(read_bundle(store.bundle(model)))
+
+    @router.get("/models/{model}/card.html", dependencies=services, response_class=HTMLResponse)
+    def get_card_page(model: ModelReference) -> str:
+        """The card as one page that needs no other file."""
+        from shaftwatch.report.card import card_page
+
+        return card_page(read_bundle(store.bundle(model)))
 
     @router.post("/models/{model}/shadow", dependencies=admin)
     def start_shadow(model: ModelReference) -> Rollout:
