@@ -58,7 +58,7 @@ BAD_BUNDLES = {
     "no manifest.json": lambda: zipped(SMALL.files),
     "not JSON": lambda: with_fields(scores={"accuracy": float("nan")}),
     "names no format": lambda: zipped({"manifest.json": "[]"}),
-    "needs a newer Shaftwatch": lambda: with_fields(format=2),
+    "needs a newer Shaftwatch": lambda: with_fields(format=3),
     "bad 'window'": lambda: with_fields(window=0),
     "none may be 'unknown'": lambda: with_fields(labels=["healthy", "unknown"]),
     "'a.onnx' does not match": lambda: replace(SMALL, files={"a.onnx": b"other"}).to_bytes(),

@@ -25,11 +25,11 @@ def test_spectra_are_448_bins_of_the_signal_then_64_of_its_envelope():
     features = extract_features(WAVE[None, None], "spectra")
     np.testing.assert_allclose(features.levels_db[0], levels_db, atol=0.01)
     expected = 10 * np.log10(np.concatenate(floored)).reshape(4, 128)
-    np.testing.assert_allclose(features.segments[0], expected, atol=0.01)
+    np.testing.assert_allclose(features.inputs[0], expected, atol=0.01)
 
 
 def test_raw_segments_are_the_standardised_wave_and_the_logarithm_of_its_level():
-    (segments,) = extract_features(WAVE[None, None], "segments").segments
+    (segments,) = extract_features(WAVE[None, None], "segments").inputs
     standard = (WAVE - WAVE.mean()) / WAVE.std()
     np.testing.assert_allclose(segments[:, :-1], standard.reshape(16, 64), atol=1e-4)
     np.testing.assert_allclose(segments[:, -1], np.log(WAVE.std()), atol=1e-4)

@@ -30,7 +30,7 @@ Site = Annotated[str | None, Option(help="The site that it is in.")]
 Line = Annotated[str | None, Option(help="The line that it is on.")]
 Model = Annotated[
     str | None,
-    Option(metavar="NAME", help="The model to run: NAME for its newest version, or NAME@3."),
+    Option(metavar="NAME", help="The model to run: NAME for its current version, or NAME@3."),
 ]
 TrendModel = Annotated[
     str | None, Option(metavar="NAME", help="Your own trend model. Default: the bundled one.")

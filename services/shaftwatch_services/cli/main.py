@@ -14,10 +14,12 @@ from shaftwatch_services.cli import (
     datasets,
     devices,
     inspection,
+    jobs,
     models,
     publishing,
     replaying,
     stack,
+    sweeping,
     training,
 )
 
@@ -40,12 +42,13 @@ for command in (
     publishing.simulate,
     training.train,
     training.evaluate,
+    sweeping.sweep,
 ):
     app.command()(command)
 app.add_typer(datasets.app, name="dataset")
 app.add_typer(devices.app, name="device")
 app.add_typer(models.app, name="model")
-app.add_typer(training.job_app, name="job")
+app.add_typer(jobs.app, name="job")
 
 
 def _explain(error: Exception) -> tuple[int, str]:

@@ -61,7 +61,7 @@ def describe_release(name: str, version: int, role: str | None) -> str:
     """What became of a published bundle, and what to do next."""
     model = f"{name}@{version}"
     if role == "current":
-        return f"{model} is the current version."
+        return f"{model} is the current version. `shaftwatch model assign {name} --all` runs it."
     if role == "candidate":
         return (
             f"{model} is the candidate, and runs in shadow. "
@@ -119,13 +119,14 @@ def card(
 ) -> None:
     """Show a model's card. A bundle file needs no server."""
     from shaftwatch.inference.bundle import read_bundle
-    from shaftwatch.report.card import card_of, card_page, headline
+    from shaftwatch.report.card import card_of, card_page, headline, warnings_of
 
     path = Path(model)
     local = path.is_file() or path.suffix == ".bundle" or "/" in model
     bundle = load_bundle(path) if local else read_bundle(_download(model))
     found = card_of(bundle)
     lines = [f"{name}: {text}" for name, text in headline(found).items() if text]
+    lines += [f"Warning: {text}" for text in warnings_of(found["scores"])]
     if out:
         if local and out.exists() and out.samefile(path):
             raise InputError(f"--out would overwrite the bundle {path}")

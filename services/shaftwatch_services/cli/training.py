@@ -1,34 +1,40 @@
 """Commands that train and score models."""
 
+import json
+import sys
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
 from shaftwatch.errors import InputError
-from shaftwatch_services.cli.models import check_model_name, load_bundle
+from shaftwatch_services.cli.models import check_model_name, describe_release, load_bundle
 from shaftwatch_services.cli.options import Channel, Json, Rate, Sensitivity, Unit, answer
+from shaftwatch_services.cli.training_options import (
+    Epochs,
+    Network,
+    Normalise,
+    Seed,
+    Source,
+    SplitBy,
+    Step,
+    TestGroups,
+    Transform,
+    Width,
+    Window,
+    options_from,
+)
 
 if TYPE_CHECKING:
     from shaftwatch.inference.bundle import Bundle
-    from shaftwatch_services.cloud.trainer import Options
-
-job_app = Typer(help="List and cancel the cloud's training jobs.")
-
-Manifest = Annotated[
-    Path, Argument(help="A CSV with the columns file and label, or for lives file and interval_s.")
-]
 
 
 def _scores(scores: dict[str, Any]) -> str:
-    steps = ", ".join(f"{share:.1%}" for share in scores["rollforward_accuracy"])
-    error = scores["forecast_mae"]
-    return (
-        f"Accuracy      {scores['accuracy']:.2%}\n"
-        f"Forecast MAE  {'none: no file has two windows' if error is None else f'{error:.3g}'}\n"
-        f"Rollforward   {steps}"
-    )
+    from shaftwatch.report.card import describe_scores
+
+    lines = [f"{name:<14}{text}" for name, text in describe_scores(scores).items() if text]
+    return "\n".join(lines + [f"Warning       {text}" for text in scores["warnings"]])
 
 
 def _trend_scores(scores: dict[str, Any]) -> str:
@@ -45,49 +51,70 @@ def _trend_scores(scores: dict[str, Any]) -> str:
     )
 
 
-def _describe(bundle: "Bundle") -> list[str]:
+def _describe(bundle: "Bundle") -> str:
     header, scores = bundle.header, bundle.header.scores
-    lines = [f"Split         {scores['split']}"]
-    if header.kind == "trend":
-        return [*lines, _trend_scores(scores), f"Risk model    {header.risk_model}"]
-    lines.append(_scores(scores))
-    if scores["split"] == "group":
-        lines.append("The test groups were never learnt; drop the group column to learn them all")
-    if not header.healthy_labels:
-        lines.append("No label means healthy, so no device will read healthy; --healthy names one")
-    return lines
+    if header.kind == "waveform":
+        return _scores(scores)
+    risk = f"Risk model    {header.risk_model}"
+    return "\n".join([f"Split         {scores['split']}", _trend_scores(scores), risk])
 
 
-def _options(given: dict[str, Any], lives: bool) -> "Options":
-    from shaftwatch.inference.options import TrainOptions
-    from shaftwatch.trend.manifest import TrendOptions
-    from shaftwatch_services.cloud.trainer import Options
+def _write(bundle: "Bundle", out: Path) -> str:
+    from shaftwatch.report.card import card_of, card_page
 
-    fields = TrainOptions.model_fields.keys(), TrendOptions.model_fields.keys()
-    own, other = fields[::-1] if lives else fields
-    if misplaced := sorted(given.keys() & other - own):
-        option = misplaced[0].split("_")[0]
-        raise InputError(f"--{option} is for a manifest of {'labels' if lives else 'lives'}")
-    chosen = {key: given[key] for key in own & given.keys()}
+    out.write_bytes(bundle.to_bytes())
+    card, stem = card_of(bundle), out.name.removesuffix(".bundle")
+    page, data = (out.with_name(f"{stem}.card.{kind}") for kind in ("html", "json"))
+    page.write_text(card_page(bundle, card), encoding="utf-8")
+    data.write_text(json.dumps(card))
+    return f"Wrote {out}, with its card in {page} and {data}"
+
+
+def _local_base(base: str) -> "Bundle":
+    from shaftwatch.inference.bundle import STARTER, starter_bundle
+
     return (
-        Options(trend=TrendOptions(**chosen)) if lives else Options(options=TrainOptions(**chosen))
+        starter_bundle() if base == STARTER and not Path(base).exists() else load_bundle(Path(base))
     )
 
 
 def train(
-    manifest: Manifest,
+    source: Source,
     out: Annotated[Path | None, Option(metavar="BUNDLE", help="Where to write the model.")] = None,
     remote: Annotated[bool, Option("--remote", help="Train on the cloud, and publish.")] = False,
     name: Annotated[
         str | None, Option(help="With --remote, the model's name. Default: that of --out.")
     ] = None,
+    promote: Annotated[
+        bool, Option("--promote", help="With --remote, replace the current version at once.")
+    ] = False,
+    base: Annotated[
+        str | None,
+        Option(metavar="BUNDLE", help="Tune this model. With --remote, a name on the cloud."),
+    ] = None,
+    forget: Annotated[
+        bool | None, Option("--forget", help="With --base: keep its weights, not its labels.")
+    ] = None,
+    network: Network = None,
+    transform: Transform = None,
+    normalise: Normalise = None,
+    width: Width = None,
     sam: Annotated[
         Literal["spectral", "raw"] | None, Option(help="raw is the paper's form.")
     ] = None,
     spm: Annotated[Literal["compact", "paper"] | None, Option(help="Default: compact.")] = None,
-    window: Annotated[int | None, Option(help="Samples in a window (1024).")] = None,
-    epochs: Annotated[int | None, Option(help="Rounds of training.")] = None,
-    seed: Annotated[int | None, Option(help="Seeds the split and the weights.")] = None,
+    window: Window = None,
+    epochs: Epochs = None,
+    seed: Seed = None,
+    split: SplitBy = None,
+    test_groups: TestGroups = None,
+    int8: Annotated[
+        bool | None, Option("--int8", help="Export in 8 bits, if validation accuracy holds.")
+    ] = None,
+    step: Step = None,
+    limit: Annotated[
+        float | None, Option(help="For measured labels: the greatest that is healthy.")
+    ] = None,
     healthy_labels: Annotated[
         list[str] | None,
         Option("--healthy", metavar="LABEL", help="A label that means no fault; may be repeated."),
@@ -111,46 +138,61 @@ def train(
 ) -> None:
     """Train a waveform model on labelled recordings, or a trend model on machines' lives."""
     given = {key: value for key, value in locals().items() if value is not None}
+    from shaftwatch.datasets.channels import layout_warnings
     from shaftwatch.recordings.listing import lists_lives
+    from shaftwatch.recordings.manifest import LabelledRecording
     from shaftwatch_services.cli import training_runs
     from shaftwatch_services.cli.packing import pack
     from shaftwatch_services.cloud.trainer import read_training_data, require_training, train_on
 
     if out is None and not (remote and name):
         raise InputError("give --out BUNDLE, or --remote with --name NAME")
-    if name and not remote:
-        raise InputError("--name goes with --remote; `shaftwatch model push` names a local bundle")
+    if (name or promote) and not remote:
+        raise InputError(
+            "--name and --promote go with --remote; `shaftwatch model push` sends a local bundle"
+        )
     if out is not None:
         training_runs.check_writable(out)
     if remote:
         name = check_model_name(name or (out.stem if out else ""))
-    options = _options(given, lists_lives(manifest))
-    data = read_training_data(
-        manifest, rate=rate, unit=unit, channel=channel, sensitivity=sensitivity
+    lives = lists_lives(source)
+    if base and lives:
+        raise InputError("--base is for labelled recordings; lives always tune the bundled model")
+    if forget and not base:
+        raise InputError("--forget goes with --base")
+    if base and remote and Path(base).is_file():
+        raise InputError("with --remote, --base names a model on the cloud: `model push` the file")
+    options, tuned_from = (
+        options_from(given, lives),
+        _local_base(base) if base and not remote else None,
     )
+    data = read_training_data(
+        source, rate=rate, unit=unit, channel=channel, sensitivity=sensitivity
+    )
+    job: dict[str, Any] = {}
     with training_runs.progress_bar() as progress:
         if name:
-            bundle, version = training_runs.train_remotely(
-                partial(pack, data), options.model_dump(), name, progress
-            )
+            request = options.model_dump() | {"name": name, "promote": promote, "base": base}
+            bundle, job = training_runs.train_remotely(partial(pack, data), request, progress)
         else:
             require_training("here")
-            bundle, version = train_on(data, options, progress), None
-    scores, lines = bundle.header.scores, _describe(bundle)
+            bundle = train_on(data, options, progress, tuned_from)
+    lines = [_describe(bundle)]
+    # The upload has no channel names, so the cloud could not see these.
+    labelled = [item for item in data if job and isinstance(item, LabelledRecording)]
+    for warning in layout_warnings(labelled) if labelled else ():
+        print(f"Warning       {warning.text}", file=sys.stderr)
     if out is not None:
-        out.write_bytes(bundle.to_bytes())
-        lines.append(f"Wrote {out}")
-    if name:
-        lines.append(
-            f"Published {name}@{version}; run it with `shaftwatch model assign {name} DEVICE`"
-        )
-    summary = {**scores, "hash": bundle.digest, "name": name, "version": version}
-    answer(as_json, summary, "\n".join(lines))
+        lines.append(_write(bundle, out))
+    if job:
+        lines.append(describe_release(job["name"], job["version"], job["role"]))
+    published = {key: job.get(key) for key in ("name", "version", "role")}
+    answer(as_json, {**bundle.header.scores, "hash": bundle.digest, **published}, "\n".join(lines))
 
 
 def evaluate(
     bundle: Annotated[Path, Argument(help="A file, or trend-starter for the bundled one.")],
-    manifest: Manifest,
+    source: Source,
     steps: Annotated[int, Option(min=1, max=32, help="Rollforward steps.")] = 4,
     rate: Rate = None,
     unit: Unit = None,
@@ -159,7 +201,9 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Score a bundle on every window of these recordings, or on these lives."""
+    from shaftwatch.datasets.findings import counted, named
     from shaftwatch.inference import evaluation
+    from shaftwatch.inference.card import seen_among
     from shaftwatch.inference.loading import load_model
     from shaftwatch.recordings.manifest import read_manifest
     from shaftwatch.trend.lives import read_lives
@@ -175,30 +219,15 @@ def evaluate(
         "sensitivity": sensitivity,
     }
     if isinstance(model, TrendModel):
-        scores = evaluate_lives(model, read_lives(manifest, **how))
+        scores = evaluate_lives(model, read_lives(source, **how))
         answer(as_json, scores, _trend_scores(scores))
     else:
-        scores = evaluation.evaluate(model, read_manifest(manifest, **how), steps)
+        recordings = read_manifest(source, **how)
+        scores = evaluation.evaluate(model, recordings, steps)
+        seen, foreign = seen_among(model.bundle, recordings), scores["labels_not_in_model"]
+        warnings = [
+            seen and f"This is no test: the model learnt from {counted(len(seen))}: {named(seen)}",
+            foreign and f"The model has no label {named(foreign)}; those windows count as wrong",
+        ]
+        scores |= {"files_seen_in_training": seen, "warnings": list(filter(None, warnings))}
         answer(as_json, scores, _scores(scores))
-
-
-@job_app.command("list")
-def list_jobs(as_json: Json = False) -> None:
-    """List the jobs, oldest first."""
-    from shaftwatch_services.cli.connection import Connection
-    from shaftwatch_services.cli.tables import show, table
-
-    page = Connection().get("/api/v1/jobs")
-    rows = (
-        [job["id"], job["name"], job["state"], f"{job['progress']:.0%}", job["message"]]
-        for job in page["items"]
-    )
-    show(as_json, page, table(["Job", "Model", "State", "Done", "Message"], rows))
-
-
-@job_app.command()
-def cancel(job: Annotated[str, Argument(metavar="ID")], as_json: Json = False) -> None:
-    """Stop a job. It publishes nothing."""
-    from shaftwatch_services.cli.connection import Connection, segment
-
-    answer(as_json, Connection().json("POST", f"/api/v1/jobs/{segment(job)}/cancel"), "Cancelled")

@@ -48,18 +48,18 @@ def progress_bar() -> Iterator[Report]:
 
 
 def train_remotely(
-    pack: Callable[[IO[bytes]], None], options: dict[str, Any], name: str, report: Report
-) -> tuple[Bundle, int]:
-    """The signed bundle and its version. `options` are the job's. Ctrl-C cancels the job."""
-    connection = Connection(_UPLOAD_TIMEOUT_S)
-    connection.request("GET", "/api/v1/jobs/ready", params={"name": name})
+    pack: Callable[[IO[bytes]], None], request: dict[str, Any], report: Report
+) -> tuple[Bundle, dict[str, Any]]:
+    """The signed bundle, and the job that `request` asked for. Ctrl-C cancels the job."""
+    connection, name = Connection(_UPLOAD_TIMEOUT_S), request["name"]
+    known = {key: request[key] for key in ("name", "base") if request[key]}
+    connection.request("GET", "/api/v1/jobs/ready", params=known)
     report(0, "uploading")
     with tempfile.TemporaryFile() as archive:
         pack(archive)
         archive.seek(0)
         dataset = connection.json("POST", "/api/v1/datasets", content=archive)["id"]
-    request = {"dataset": dataset, "name": name, **options}
-    job = connection.json("POST", "/api/v1/jobs", json=request)
+    job = connection.json("POST", "/api/v1/jobs", json=request | {"dataset": dataset})
     try:
         while job["state"] in ("queued", "running"):
             time.sleep(0.5)
@@ -73,4 +73,4 @@ def train_remotely(
     if job["state"] != "succeeded":
         raise InputError(f"job {job['id']} {job['state']}: {job['message']}")
     signed = connection.request("GET", f"/api/v1/models/{name}@{job['version']}/bundle")
-    return read_bundle(signed.content), job["version"]
+    return read_bundle(signed.content), job

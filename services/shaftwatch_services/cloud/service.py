@@ -27,7 +27,7 @@ def _training_routes(credentials: Credentials, datasets: Datasets, jobs: Jobs) -
 
     @router.post("/datasets", status_code=201, openapi_extra=ZIP_BODY)
     async def upload_dataset(request: Request) -> Dataset:
-        """The body is a zip file of `manifest.csv` and the recordings that it lists."""
+        """The body is a zip file of `manifest.csv` and its recordings, or of a folder per label."""
         with tempfile.TemporaryFile(dir=datasets.scratch) as archive:
             async for chunk in request.stream():
                 archive.write(chunk)

@@ -1,7 +1,7 @@
 """The process that runs one training job.
 
-Its arguments are the manifest, the options as JSON, and where to write the bundle. It reports on
-standard output, one JSON object a line.
+Its arguments are the manifest, the options as JSON, where to write the bundle, and perhaps a bundle
+to tune. It reports on standard output, one JSON object a line.
 """
 
 import json
@@ -15,7 +15,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from shaftwatch.errors import InputError, ShaftwatchError
-from shaftwatch.inference.bundle import Bundle
+from shaftwatch.inference.bundle import Bundle, read_bundle
 from shaftwatch.inference.options import TrainOptions
 from shaftwatch.recordings.listing import lists_lives
 from shaftwatch.recordings.manifest import LabelledRecording, read_manifest
@@ -37,9 +37,9 @@ def read_training_data(manifest: Path, **how: Any) -> list[LabelledRecording] | 
 
 
 def require_training(where: str) -> None:
-    if not all(find_spec(module) for module in ("torch", "onnx", "onnxscript")):
+    if not all(find_spec(module) for module in ("torch", "onnx", "onnxscript", "sklearn")):
         raise InputError(
-            f"training needs PyTorch, which is not installed {where}: "
+            f"training needs PyTorch and scikit-learn, which are not installed {where}: "
             'run `pip install ".[train]"` in Shaftwatch\'s source folder'
         )
 
@@ -48,20 +48,27 @@ def train_on(
     data: Sequence[LabelledRecording] | Sequence[RecordedLife],
     options: Options,
     progress: Callable[[float, str], None],
+    base: Bundle | None = None,
 ) -> Bundle:
     """Lives give a trend model, and labelled recordings a waveform model."""
     from shaftwatch_services.cloud.training import pipeline
     from shaftwatch_services.cloud.training.trend import pipeline as trend_pipeline
 
     if lives := [item for item in data if isinstance(item, RecordedLife)]:
+        if base:
+            raise InputError("a base is for waveform models; lives always tune the bundled model")
         return trend_pipeline.train(lives, options.trend, progress)
     recordings = [item for item in data if isinstance(item, LabelledRecording)]
-    return pipeline.train(recordings, options.options, progress)
+    return pipeline.train(recordings, options.options, progress, base)
 
 
-def _train(manifest: str, options: str, out: str, progress: Callable[[float, str], None]) -> None:
+def _train(
+    progress: Callable[[float, str], None], manifest: str, options: str, out: str, base: str = ""
+) -> None:
     data = read_training_data(Path(manifest), confined=True)
-    Path(out).write_bytes(train_on(data, Options.model_validate_json(options), progress).to_bytes())
+    tuned_from = read_bundle(Path(base).read_bytes()) if base else None
+    bundle = train_on(data, Options.model_validate_json(options), progress, tuned_from)
+    Path(out).write_bytes(bundle.to_bytes())
 
 
 def main() -> None:
@@ -74,9 +81,8 @@ def main() -> None:
     def report(**fields: object) -> None:
         print(json.dumps(fields), file=reports)
 
-    manifest, options, out = sys.argv[1:]
     try:
-        _train(manifest, options, out, lambda done, stage: report(progress=done, message=stage))
+        _train(lambda done, stage: report(progress=done, message=stage), *sys.argv[1:])
     except ShaftwatchError as error:
         report(error=str(error))
         sys.exit(2)

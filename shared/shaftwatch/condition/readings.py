@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING
 
 from shaftwatch.condition.findings import Finding, Level
 from shaftwatch.condition.labels import judge_label
-from shaftwatch.condition.states import Fault, ForecastStep, State, Status
+from shaftwatch.condition.states import Fault, ForecastStep, NamedState, Status
 from shaftwatch.inference.manifest import UNKNOWN
 
 if TYPE_CHECKING:
-    from shaftwatch.inference.model import Reading
+    from shaftwatch.inference.model import Reading, Step
 
 # A model was trained on this kind of machine, so its name for a fault ranks first.
 _STRENGTH = 10.0
+_NO_HEALTHY_LABEL = "healthy label, and this label names no fault"
 _LEVELS: dict[Status, Level] = {"watch": Level.WATCH, "warning": Level.WARNING}
 
 
@@ -25,31 +26,44 @@ class Opinion:
 
     status: Status
     finding: Finding
-    state: State | None = None
+    state: NamedState | None = None
     forecast: tuple[ForecastStep, ...] = ()
 
 
 def judge_reading(reading: Reading, healthy_labels: Sequence[str]) -> Opinion:
+    scale = reading.scale
+
     def condition(label: str, probability: float) -> tuple[Status, Fault | None]:
         if label == UNKNOWN:
             return "watch", None
-        return judge_label(label, probability, healthy_labels)
+        # Doubt between neighbouring classes of a measurement is no doubt about the machine.
+        return judge_label(label, 1 if scale else probability, healthy_labels)
+
+    def named(state: Reading | Step) -> NamedState:
+        own = None if state.label == UNKNOWN else scale
+        return NamedState(
+            label=state.label,
+            probability=round(state.probability, 4),
+            value=own.value_of(state.label) if own else None,
+            unit=own.unit if own else None,
+        )
 
     status, fault = condition(reading.label, reading.probability)
     text = f"SAM reads {reading.label} ({reading.probability:.0%}, over {reading.windows} windows)"
     if reading.label == UNKNOWN:
         text += ": the signal is unlike the model's training data"
     elif status == "learning":
-        text += ": the model has no healthy label, and this label names no fault"
+        text += ": the model has no " + ("limit" if scale else _NO_HEALTHY_LABEL)
+    elif scale and status == "warning":
+        text += f": over the limit of {max(healthy_labels, key=scale.value_of)}"
     level = _LEVELS.get(status, Level.NOTE)
     return Opinion(
         status,
         Finding(text, level, fault if level else None, _STRENGTH),
-        State(label=reading.label, probability=round(reading.probability, 4)),
+        named(reading),
         tuple(
             ForecastStep(
-                label=step.label,
-                probability=round(step.probability, 4),
+                **dict(named(step)),
                 ahead_s=round(step.ahead_s, 6),
                 status=condition(step.label, step.probability)[0],
             )

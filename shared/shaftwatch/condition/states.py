@@ -19,6 +19,10 @@ Fault = Literal["none", NamedFault, "unclear"]
 Zone = Literal["A", "B", "C", "D"]
 
 
+def _absent(value: object) -> bool:
+    return value is None
+
+
 class State(BaseModel, frozen=True):
     """What SAM reads: one of its model's labels, or `unknown`."""
 
@@ -26,7 +30,14 @@ class State(BaseModel, frozen=True):
     probability: float = Field(examples=[0.98])
 
 
-class ForecastStep(State, frozen=True):
+class NamedState(State, frozen=True):
+    """A model of ordered classes also gives the measurement that its label stands for."""
+
+    value: float | None = Field(None, exclude_if=_absent, examples=[7.5])
+    unit: str | None = Field(None, exclude_if=_absent, examples=["µm"])
+
+
+class ForecastStep(NamedState, frozen=True):
     """What SAM reads in SPM's prediction, one step further on."""
 
     scale: Literal["waveform"] = "waveform"
@@ -91,7 +102,7 @@ class Verdict(BaseModel, frozen=True):
     shaft_rpm: float | None = Field(
         None, description="The speed that the signal shows, if it shows one.", examples=[1796.4]
     )
-    state: State | None = None
+    state: NamedState | None = None
     indicators_db: dict[str, float] | None = Field(
         None, description="Over the baseline's typical level.", examples=[{"rms": 6.5}]
     )

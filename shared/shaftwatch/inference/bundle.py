@@ -16,8 +16,8 @@ from shaftwatch.errors import InputError
 from shaftwatch.inference.manifest import FORMAT, Header, Manifest
 from shaftwatch.trend.manifest import TrendManifest
 
-# Both packed and unpacked. A quarter of an edge's memory; default models take about 1 MB.
-MAX_BUNDLE_BYTES = 64 * 2**20
+# Both packed and unpacked. Room for ResNet18, the largest network; default models take 2 MB.
+MAX_BUNDLE_BYTES = 96 * 2**20
 MAX_MANIFEST_BYTES = 2**20
 MAX_MEMBERS = 32
 STARTER = "starter"

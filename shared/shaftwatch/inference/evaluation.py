@@ -1,6 +1,6 @@
 """Scoring a model on labelled recordings, with a trivial baseline beside each figure."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from shaftwatch.dsp.windows import cut_windows
 from shaftwatch.errors import InputError
+from shaftwatch.inference.manifest import Manifest
 from shaftwatch.inference.model import MAX_STEPS, UNKNOWN, WaveformModel
+from shaftwatch.inference.scale import Scale
 from shaftwatch.recordings.files import blaming
 from shaftwatch.recordings.manifest import LabelledRecording
 from shaftwatch.recordings.recording import Samples
@@ -39,18 +41,21 @@ def evaluate(
     return {
         "accuracy": float(np.mean(now == truth)),
         "forecast_mae": errors.mean("model"),
+        "forecast_rmse": errors.rms("model"),
         "rollforward_accuracy": np.mean(ahead == truth[:, None], axis=0).tolist(),
         "faulty_to_healthy": missed.mean(0).tolist() if can_miss else None,
         "unknown_share": float(np.mean(now == UNKNOWN)),
         "accuracy_by_label": {
             str(label): float(np.mean(now[truth == label] == label)) for label in np.unique(truth)
         },
+        **(_measurement_errors(manifest.scale, truth, now) if manifest.scale else {}),
         "labels_not_in_model": sorted(set(truth.tolist()) - set(manifest.labels)),
         "windows": len(truth),
         "unit": manifest.unit,
         "baselines": {
             "majority_accuracy": max(Counter(truth.tolist()).values()) / len(truth),
             "zeros_mae": errors.mean("zeros"),
+            "zeros_rmse": errors.rms("zeros"),
             "repeat_window_mae": errors.mean("repeat"),
             # A recording has one label, so repeating SAM's state is as right as SAM is.
             "repeat_state_accuracy": float(np.mean(now == truth)),
@@ -58,27 +63,53 @@ def evaluate(
     }
 
 
+def label_in(manifest: Manifest, label: str) -> str:
+    """The model's own spelling of a label, or its class for a measurement."""
+    if manifest.scale:
+        return manifest.scale.class_of(label)
+    alike = (own for own in manifest.labels if own.casefold() == label.casefold())
+    return label if label in manifest.labels else next(alike, label)
+
+
+def _measurement_errors(scale: Scale, truth: Names, named: Names) -> dict[str, Any]:
+    """`unknown` has no value: it is left out of the mean error, and is never within one class."""
+    values = np.vectorize(scale.value_of, [float])
+    actual, known = values(truth), named != UNKNOWN
+    errors = np.abs(values(named[known]) - actual[known])
+    return {
+        "value_unit": scale.unit,
+        "value_mae": float(errors.mean()) if known.any() else None,
+        "value_mae_of_median": float(np.abs(actual - np.median(actual)).mean()),
+        "within_one_class": float(np.sum(errors < 1.5 * scale.step) / len(truth)),
+    }
+
+
 class _Errors:
-    """Running mean absolute errors, by forecaster."""
+    """Running sums of absolute and of squared errors, and their counts, by forecaster."""
 
     def __init__(self) -> None:
-        self._sums: dict[str, float] = {}
-        self._counts: Counter[str] = Counter()
+        self._sums: dict[str, NDArray[np.float64]] = defaultdict(lambda: np.zeros(3))
 
     def add(self, name: str, differences: Samples) -> None:
-        self._sums[name] = self._sums.get(name, 0) + float(np.abs(differences).sum(dtype=float))
-        self._counts[name] += differences.size
+        sizes = np.abs(differences, dtype=float).ravel()
+        self._sums[name] += sizes.sum(), np.square(sizes).sum(), sizes.size
 
     def mean(self, name: str) -> float | None:
-        if not self._counts[name] or not np.isfinite(self._sums[name]):
-            return None
-        return self._sums[name] / self._counts[name]
+        return self._moment(name, 1)
+
+    def rms(self, name: str) -> float | None:
+        return self._moment(name, 2)
+
+    def _moment(self, name: str, power: int) -> float | None:
+        total, count = self._sums[name][[power - 1, 2]].tolist()
+        return float((total / count) ** (1 / power)) if count and np.isfinite(total) else None
 
 
 def _run(model: WaveformModel, item: LabelledRecording, steps: int, errors: _Errors) -> Names:
     """A row for each window: its true label, SAM's, and SAM's at each step ahead."""
     with blaming(item.file):
         signal = model.prepare(item.recording)
+        label = label_in(model.bundle.manifest, item.label)
     window = model.bundle.manifest.window
     windows = cut_windows(signal, window)
     errors.add("zeros", windows[1:])
@@ -94,4 +125,4 @@ def _run(model: WaveformModel, item: LabelledRecording, steps: int, errors: _Err
     states = np.array(model.states)
     now, ahead = states[model.classify([signal])[0].argmax(-1)], states[np.concatenate(batches)]
     ahead[now == UNKNOWN] = UNKNOWN
-    return np.column_stack([np.full(len(now), item.label), now, ahead])
+    return np.column_stack([np.full(len(now), label), now, ahead])

@@ -1,10 +1,11 @@
-"""What SAM and the novelty check see of a window. Changing this changes the bundle format."""
+"""What a state model and the novelty check see of a window. It is part of the bundle format."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from shaftwatch.dsp.spectra import block_means, decibels, modulation, power_spectrum, rms
+from shaftwatch.dsp.transforms import dmt, min_max, stft, wpd
 from shaftwatch.recordings.recording import Samples
 
 # The share of the sample rate that a model reads. Anti-alias filters differ above it.
@@ -26,24 +27,37 @@ _ENVELOPE_FLOOR = 1e-4
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """`segments` is (windows, segments, values), and `levels_db` is (windows, channels * bands)."""
+    """`levels_db` is (windows, channels * bands).
 
-    segments: Samples
+    `inputs` is (windows, segments, values), with every channel's values in each segment. For a
+    transform it is (windows, channels, time, values).
+    """
+
+    inputs: Samples
     levels_db: Samples
 
 
-def extract_features(windows: Samples, sam_input: str) -> Features:
-    """The features of (windows, channels, samples), for a manifest's `sam_input`."""
+def extract_features(windows: Samples, sam_input: str, normalise: str = "none") -> Features:
+    """The features of (windows, channels, samples), for a manifest's `preprocessing`."""
+    if normalise == "minmax":
+        windows = min_max(windows)
     bins = int(BAND * windows.shape[-1])
     power = power_spectrum(windows)[..., 1 : bins + 1]
     bands = block_means(power, bins // NOVELTY_BANDS)
     levels_db = decibels(bands, _BAND_FLOOR * bands.mean(-1, keepdims=True))
     if sam_input == "spectra":
-        by_channel = _spectra(windows, power, levels_db)
+        inputs = _fused(_spectra(windows, power, levels_db))
+    elif sam_input == "segments":
+        inputs = _fused(_segments(windows))
+    elif sam_input == "dmt":
+        inputs = dmt(windows)
     else:
-        by_channel = _segments(windows)
-    segments = by_channel.swapaxes(1, 2).reshape(len(windows), by_channel.shape[2], -1)
-    return Features(segments, levels_db.reshape(len(windows), -1))
+        inputs = (stft if sam_input == "stft" else wpd)(windows).swapaxes(2, 3)
+    return Features(np.ascontiguousarray(inputs), levels_db.reshape(len(windows), -1))
+
+
+def _fused(by_channel: Samples) -> Samples:
+    return by_channel.swapaxes(1, 2).reshape(len(by_channel), by_channel.shape[2], -1)
 
 
 def _spectra(windows: Samples, power: Samples, levels_db: Samples) -> Samples:

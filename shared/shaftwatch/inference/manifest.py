@@ -4,11 +4,13 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from shaftwatch.inference.options import MAX_LABELS, Label
+from shaftwatch.errors import InputError
+from shaftwatch.inference.options import MAX_LABELS, Label, Normalisation, Transform
+from shaftwatch.inference.scale import Scale
 
 # Raised only when an older release would misread a bundle. Readers ignore fields that they do
 # not know, and keep the arithmetic of every earlier format.
-FORMAT = 1
+FORMAT = 2
 UNKNOWN = "unknown"
 MAX_CHANNELS = 16
 
@@ -20,7 +22,8 @@ class _Section(BaseModel):
 class Preprocessing(_Section):
     """Names the signal processing that runs before each network."""
 
-    sam_input: Literal["spectra", "segments"]
+    sam_input: Literal["spectra", "segments"] | Transform
+    normalise: Normalisation = "none"
     spm_input: Literal["wiener_draft"] = "wiener_draft"
     novelty: Literal["band_levels"] = "band_levels"
     history: int = Field(
@@ -52,6 +55,7 @@ class Manifest(Header, Signal):
     kind: Literal["waveform"] = "waveform"
     labels: tuple[Label, ...] = Field(min_length=2, max_length=MAX_LABELS)
     healthy_labels: tuple[Label, ...]
+    scale: Scale | None = None
     preprocessing: Preprocessing
 
     @model_validator(mode="after")
@@ -62,4 +66,9 @@ class Manifest(Header, Signal):
             raise ValueError("healthy_labels must be among the labels")
         if self.preprocessing.history < 2 * self.window:
             raise ValueError("the history must hold at least two windows")
+        if self.scale:
+            try:
+                [self.scale.value_of(label) for label in self.labels]
+            except InputError as error:
+                raise ValueError(str(error)) from None
         return self

@@ -10,12 +10,13 @@ from shaftwatch.dsp.windows import cut_windows, history_before, rebatch
 from shaftwatch.errors import InputError
 from shaftwatch.inference.bundle import Bundle
 from shaftwatch.inference.conversion import convert
-from shaftwatch.inference.features import extract_features
+from shaftwatch.inference.features import Features, extract_features
 from shaftwatch.inference.forecaster import Forecaster
 from shaftwatch.inference.manifest import UNKNOWN
 from shaftwatch.inference.network import Network
 from shaftwatch.inference.novelty import Prototypes
 from shaftwatch.inference.parts import SAM_FILE, SPM_FILE, unpack_parts
+from shaftwatch.inference.scale import Scale
 from shaftwatch.recordings.recording import Recording, Samples
 
 __all__ = ["MAX_STEPS", "UNKNOWN", "Reading", "Step", "WaveformModel"]
@@ -23,6 +24,8 @@ __all__ = ["MAX_STEPS", "UNKNOWN", "Reading", "Step", "WaveformModel"]
 MAX_STEPS = 32
 # Samples in one batch. It bounds memory, and larger batches are no faster.
 _BATCH_SAMPLES = 2**18
+# A convolutional network holds up to 10 MB for each window that it is reading.
+_IMAGES_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
@@ -36,12 +39,16 @@ class Step:
 
 @dataclass(frozen=True)
 class Reading:
-    """A record's state, with its mean probability over the record's windows."""
+    """A record's state, with its mean probability over the record's windows.
+
+    With a `scale`, the labels are measurements.
+    """
 
     label: str
     probability: float
     windows: int
     forecast: tuple[Step, ...]
+    scale: Scale | None = None
 
 
 class WaveformModel:
@@ -57,11 +64,10 @@ class WaveformModel:
         self.states = (*manifest.labels, UNKNOWN)
         self._parts = unpack_parts(bundle)
         shape = (manifest.channels, manifest.window)
-        blank = extract_features(
-            np.zeros((1, *shape), np.float32), manifest.preprocessing.sam_input
-        )
+        blank = self._features(np.zeros((1, *shape), np.float32)).inputs
+        self._at_once = _IMAGES_AT_ONCE if blank.ndim == 4 else _BATCH_SAMPLES
         self._sam = Network(SAM_FILE, self._parts.sam_onnx)
-        self._sam.check([blank.segments.shape[1:]], (len(self.states),))
+        self._sam.check([blank.shape[1:]], (len(self.states),))
         spm = Network(SPM_FILE, self._parts.spm_onnx)
         spm.check([shape] * 3, shape)
         self._forecaster = Forecaster(self._parts.bank, spm)
@@ -118,12 +124,18 @@ class WaveformModel:
     def _batch_size(self, samples_each: int) -> int:
         return max(1, _BATCH_SAMPLES // (samples_each * self.bundle.manifest.channels))
 
+    def _features(self, windows: Samples) -> Features:
+        steps = self.bundle.manifest.preprocessing
+        return extract_features(windows, steps.sam_input, steps.normalise)
+
     def _sense(self, windows: Samples, prototypes: Prototypes) -> Samples:
         # Absurd amplitudes overflow, and then read as unknown.
         with np.errstate(all="ignore"):
-            features = extract_features(windows, self.bundle.manifest.preprocessing.sam_input)
+            features = self._features(windows)
             familiar = prototypes.familiar(features.levels_db)
-        probabilities = self._sam(features.segments)
+        inputs, size = features.inputs, self._at_once
+        parts = [self._sam(inputs[start : start + size]) for start in range(0, len(inputs), size)]
+        probabilities = np.concatenate(parts)
         strange = ~(familiar & np.isfinite(probabilities).all(1))
         probabilities[strange] = 0
         probabilities[strange, -1] = 1
@@ -140,7 +152,7 @@ class WaveformModel:
         ]
         window_s = manifest.window / manifest.sample_rate_hz
         forecast = tuple(Step(*state, step * window_s) for step, state in enumerate(ahead, 1))
-        return Reading(label, probability, len(windows), forecast)
+        return Reading(label, probability, len(windows), forecast, manifest.scale)
 
     def _likeliest(self, probabilities: list[float]) -> tuple[str, float]:
         greatest = max(probabilities)

@@ -1,6 +1,7 @@
 """The files of a waveform bundle, and the objects that they hold."""
 
 import io
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +18,7 @@ SPM_FILE = "spm.onnx"
 # Filters and levels need three digits at most, and they are half of a bundle.
 _STORED_TYPE = np.dtype("<f2")
 # Bounds the table of distances from a batch of windows.
-_MAX_ROWS = 4096
+MAX_ROWS = 4096
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,11 @@ def pack_parts(parts: Parts) -> dict[str, bytes]:
         "forecast_levels.npy": parts.forecast.levels_db,
         "forecast_radii.npy": parts.forecast.radii_db,
     }
-    files = {SAM_FILE: parts.sam_onnx, SPM_FILE: parts.spm_onnx}
+    return {SAM_FILE: parts.sam_onnx, SPM_FILE: parts.spm_onnx, **pack_arrays(arrays)}
+
+
+def pack_arrays(arrays: Mapping[str, Samples]) -> dict[str, bytes]:
+    files = {}
     for name, array in arrays.items():
         buffer = io.BytesIO()
         np.lib.format.write_array(buffer, np.ascontiguousarray(array, _STORED_TYPE), (1, 0))
@@ -52,12 +57,12 @@ def unpack_parts(bundle: Bundle) -> Parts:
     """Raise InputError if a file is missing, or an array does not fit the manifest."""
     manifest = bundle.manifest
     channels, history = manifest.channels, manifest.preprocessing.history
-    taps = _array(bundle, "filter_taps.npy", None, channels, history - manifest.window + 1)
-    spectra = _array(bundle, "filter_spectra.npy", len(taps), channels, history // 2 + 1)
+    taps = unpack_array(bundle, "filter_taps.npy", None, channels, history - manifest.window + 1)
+    spectra = unpack_array(bundle, "filter_spectra.npy", len(taps), channels, history // 2 + 1)
 
     def prototypes(kind: str) -> Prototypes:
-        levels_db = _array(bundle, f"{kind}_levels.npy", None, channels * NOVELTY_BANDS)
-        return Prototypes(levels_db, _array(bundle, f"{kind}_radii.npy", len(levels_db)))
+        levels_db = unpack_array(bundle, f"{kind}_levels.npy", None, channels * NOVELTY_BANDS)
+        return Prototypes(levels_db, unpack_array(bundle, f"{kind}_radii.npy", len(levels_db)))
 
     return Parts(
         bundle.file(SAM_FILE),
@@ -68,7 +73,8 @@ def unpack_parts(bundle: Bundle) -> Parts:
     )
 
 
-def _array(bundle: Bundle, name: str, rows: int | None, *row_shape: int) -> Samples:
+def unpack_array(bundle: Bundle, name: str, rows: int | None, *row_shape: int) -> Samples:
+    """With None for `rows`, the file says how many there are."""
     mismatch = InputError(f"the bundle's {name} does not match its manifest")
     stream = io.BytesIO(bundle.file(name))
     try:
@@ -79,6 +85,6 @@ def _array(bundle: Bundle, name: str, rows: int | None, *row_shape: int) -> Samp
     except Exception as error:  # A damaged header raises whatever Python's parser does.
         raise mismatch from error
     as_declared = (shape, fortran_order, dtype) == (array.shape, False, _STORED_TYPE)
-    if not (as_declared and 0 < len(array) <= _MAX_ROWS and np.isfinite(array).all()):
+    if not (as_declared and 0 < len(array) <= MAX_ROWS and np.isfinite(array).all()):
         raise mismatch
     return array.astype(np.float32)

@@ -13,14 +13,14 @@ from shaftwatch.report.figures import draw_channel
 from shaftwatch.report.plot import Figure
 
 
-def write_page(sections: Sequence[str]) -> str:
+def write_page(sections: Sequence[str], title: str = "Vibration report") -> str:
     style = files(__package__).joinpath("style.css").read_text(encoding="utf-8")
     return f"""<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Vibration report</title><style>{style}</style></head>
-<body><h1>Vibration report</h1>
+<title>{title}</title><style>{style}</style></head>
+<body><h1>{title}</h1>
 {"".join(sections)}
 <footer>Made by Shaftwatch. It advises; it is not a protection system.</footer></body></html>
 """
@@ -43,15 +43,19 @@ def describe_file(analysis: Analysis, recording: Recording, nameplate: Nameplate
 def describe_verdict(verdict: Verdict, facts: Mapping[str, str | None]) -> str:
     named = verdict.fault not in (None, "none")
     headline = verdict.status + (f": {verdict.fault}" if named else "")
-    listed = "".join(
-        f"<div><dt>{name}</dt><dd>{escape(value)}</dd></div>"
-        for name, value in facts.items()
-        if value
-    )
     evidence = "".join(f"<li>{escape(line)}</li>" for line in verdict.evidence)
     advice = f"<h3>Advice</h3><p>{escape(verdict.advice)}</p>" if verdict.advice else ""
     return f"""<p class="status {verdict.status}">{headline.replace("_", " ").capitalize()}</p>
-<dl>{listed}</dl><h3>Evidence</h3><ul>{evidence}</ul>{advice}"""
+{describe_facts(facts)}<h3>Evidence</h3><ul>{evidence}</ul>{advice}"""
+
+
+def describe_facts(facts: Mapping[str, str | None]) -> str:
+    listed = "".join(
+        f"<div><dt>{escape(name)}</dt><dd>{escape(value)}</dd></div>"
+        for name, value in facts.items()
+        if value
+    )
+    return f"<dl>{listed}</dl>"
 
 
 def _facts(analysis: Analysis, nameplate: Nameplate) -> dict[str, str | None]:

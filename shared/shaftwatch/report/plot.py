@@ -36,10 +36,10 @@ class Figure:
 
 
 class Axes:
-    """From x = 0 to `end`, and over `values` and y = 0. What lies above is drawn at the top."""
+    """From `start` to `end`, and over `values` and y = 0. What lies above is drawn at the top."""
 
-    def __init__(self, end: float, values: Values) -> None:
-        self._end = end
+    def __init__(self, end: float, values: Values, start: float = 0) -> None:
+        self._start, self._end = start, end
         self._low, high = float(values.min(initial=0)), float(values.max(initial=0))
         self._high = high + 0.05 * (high - self._low) if high > self._low else 1.0
 
@@ -57,6 +57,13 @@ class Axes:
         return "".join(
             f'<polyline class="{kind}" points="{self._points(xs[run], ys[run])}"/>'
             for run in _runs(ys)
+        )
+
+    def point(self, x: float, y: float, kind: str, label: str) -> str:
+        across, up = self._across(x), self._up(y)
+        return (
+            f'<g class="point {kind}"><circle cx="{across}" cy="{up}" r="3.5"/>'
+            f'<text x="{across}" y="{up - 8:.1f}">{escape(label)}</text></g>'
         )
 
     def band(self, xs: Values, lows: Values, highs: Values, kind: str) -> str:
@@ -93,7 +100,7 @@ class Axes:
         ] + [
             f'<path class="grid" d="M{self._across(x)},{base}v5"/>'
             f'<text x="{self._across(x)}" y="{base + 18}">{x:.6g}</text>'
-            for x in _ticks(0, self._end, _TICKS)
+            for x in _ticks(self._start, self._end, _TICKS)
         ]
         return (
             f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" role="img" text-anchor="middle" '
@@ -105,7 +112,7 @@ class Axes:
         )
 
     def _across(self, x: float) -> float:
-        return round(LEFT + x / self._end * COLUMNS, 1)
+        return round(LEFT + (x - self._start) / (self._end - self._start) * COLUMNS, 1)
 
     def _up(self, y: float) -> float:
         return round(TOP + min(max((self._high - y) / (self._high - self._low), 0), 1) * _ROWS, 1)

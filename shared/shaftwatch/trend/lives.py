@@ -15,7 +15,15 @@ from shaftwatch.condition.states import NamedFault
 from shaftwatch.errors import InputError, describe
 from shaftwatch.recordings.files import blaming
 from shaftwatch.recordings.histories import RecordedHistory
-from shaftwatch.recordings.listing import Row, locate, number, optional, read_rows, signal_options
+from shaftwatch.recordings.listing import (
+    Row,
+    find_manifest,
+    locate,
+    number,
+    optional,
+    read_rows,
+    signal_options,
+)
 from shaftwatch.recordings.recording import Recording
 
 # Their traces then take about 4 GB at most.
@@ -52,7 +60,7 @@ def read_lives(
     confined: bool = False,
 ) -> list[RecordedLife]:
     """The options are `read_manifest`'s. Of each history, only the first record is read now."""
-    path, lives = Path(path), []
+    path, lives = find_manifest(Path(path)), []
     with blaming(path):
         rows = list(read_rows(path, "interval_s"))
         if not 0 < len(rows) <= MAX_LIVES:

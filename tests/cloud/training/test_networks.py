@@ -5,9 +5,11 @@ from torch import nn
 
 from shaftwatch.errors import ShaftwatchError
 from shaftwatch.inference.features import extract_features
+from shaftwatch.inference.options import Architecture
+from shaftwatch_services.cloud.training.classifiers import Classifier
 from shaftwatch_services.cloud.training.export import check_parity, export
 from shaftwatch_services.cloud.training.loop import Course, fit
-from shaftwatch_services.cloud.training.networks import PAPER, Attention, Sam, Spm
+from shaftwatch_services.cloud.training.networks import PAPER, Attention, Spm
 
 WAVES = np.random.default_rng(0).standard_normal((3, 64, 2, 256), np.float32)
 
@@ -46,11 +48,11 @@ def test_the_forecast_depends_on_what_the_encoder_reads():
 
 
 def test_the_papers_sam_exports_with_parity_and_a_changed_weight_breaks_it():
-    segments = extract_features(WAVES[0], "segments").segments
-    network = Sam(torch.from_numpy(segments), 3, PAPER)
+    segments = extract_features(WAVES[0], "segments").inputs
+    network = Classifier(torch.from_numpy(segments), 3, Architecture(sam="raw"))
     exported = export(network, [segments])
     assert exported.parity_error < 1e-4
-    network.head.bias.data += 0.01
+    network.head.bias.data[0] += 0.01
     with pytest.raises(ShaftwatchError, match="differs"):
         check_parity(network, exported.onnx, [segments])
 

@@ -57,7 +57,11 @@ def test_mixed_recordings_give_a_scored_bundle_that_reads_unseen_data(capfd):
         (labelled("ball", "ball", 0.2), {}, "too little data for 'ball'"),
         (labelled("ball", "ball", unit=None), {}, "ball.npy: .* unit is not known"),
         (labelled("ball", "ball", unit="V"), {}, "ball.npy: cannot convert"),
-        (labelled("ball", "ball", samples=np.ones((9999, 1), "f4")), {}, "ball.npy: .* has 1"),
+        (
+            labelled("ball", "ball", samples=np.ones((9999, 1), "f4"), channels=("x",)),
+            {},
+            "ball.npy: .* has 1",
+        ),
         (labelled("ball", "ball", samples=np.ones((9999, 2), "f4")), {}, "ball.npy: .* flat"),
     ],
 )

@@ -3,7 +3,8 @@ import pytest
 
 from shaftwatch.errors import InputError
 from shaftwatch_services.cloud.training.dataset import Clip
-from shaftwatch_services.cloud.training.sampling import Sampler, add_noise
+from shaftwatch_services.cloud.training.disturbances import add_noise
+from shaftwatch_services.cloud.training.sampling import Sampler
 from shaftwatch_services.cloud.training.splits import split_clips
 
 WINDOW = 256
@@ -20,7 +21,7 @@ def sides(split):
     return split.train, split.validation, split.test
 
 
-@pytest.mark.parametrize("groups", [[None], ["slow", "fast"], ["x", "y", "z", None]])
+@pytest.mark.parametrize("groups", [[None], ["slow"], ["x", "y", "z", None]])
 def test_without_enough_groups_each_record_is_split_70_10_20_by_time(groups):
     split = split_clips(clips(groups), WINDOW, 0)
     assert split.name == "time"
@@ -28,7 +29,7 @@ def test_without_enough_groups_each_record_is_split_70_10_20_by_time(groups):
     assert spans == [[1, 7000], [7001, 8000], [8001, 10_000]]
 
 
-@pytest.mark.parametrize("count", [3, 4, 20])
+@pytest.mark.parametrize("count", [2, 3, 4, 20])
 def test_a_test_group_is_on_no_other_side_and_no_sample_is_on_two(count):
     split = split_clips(clips(map(str, range(count))), WINDOW, 1)
     train, validation, test = ({clip.group for clip in side} for side in sides(split))

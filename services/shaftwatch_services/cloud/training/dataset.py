@@ -34,8 +34,8 @@ class Clip:
         return LabelledRecording(recording, self.label, self.file, self.group, None)
 
 
-def labels_of(recordings: Sequence[LabelledRecording]) -> tuple[str, ...]:
-    labels = tuple(sorted({item.label for item in recordings}))
+def labels_of(given: Sequence[str]) -> tuple[str, ...]:
+    labels = tuple(sorted(set(given)))
     if not 2 <= len(labels) <= MAX_LABELS:
         raise InputError(f"training needs 2 to {MAX_LABELS} labels, but the data has {len(labels)}")
     if any(label.lower() == UNKNOWN for label in labels):

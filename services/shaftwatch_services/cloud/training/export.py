@@ -34,7 +34,7 @@ def export(network: nn.Module, inputs: Sequence[Samples]) -> Exported:
     """Export with the weights inside, and check it on real `inputs` as an edge would load it."""
     network.eval()
     traced = tuple(torch.from_numpy(values[:_TRACED_BATCH].copy()) for values in inputs)
-    with _quiet():
+    with quiet():
         program = torch.onnx.export(
             network,
             traced,
@@ -76,7 +76,7 @@ def check_parity(network: nn.Module, onnx: bytes, inputs: Sequence[Samples]) -> 
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet() -> Iterator[None]:
     """The exporter logs and warns about its own internals, which no user can act on."""
     before = logging.root.manager.disable
     logging.disable(logging.WARNING)

@@ -1,4 +1,4 @@
-"""SAM and SPM as PyTorch modules, each in a compact form and in the paper's."""
+"""The transformers: SAM's encoder and SPM, each in a compact form and in the paper's."""
 
 from dataclasses import dataclass
 
@@ -81,22 +81,6 @@ class Stack(nn.Module):
             tokens = block(tokens, memory, self.mask)
         normed: Tensor = self.norm(tokens)
         return normed
-
-
-class Sam(nn.Module):
-    """The state awareness model, up to its logits. `examples` set the scale of its input."""
-
-    def __init__(self, examples: Tensor, labels: int, size: Size) -> None:
-        super().__init__()
-        _, segments, values = examples.shape
-        self.mean = nn.Buffer(examples.mean(0))
-        self.scale = nn.Buffer(1 / (examples.std(0) + 1e-3))
-        self.encoder = Stack(segments, values, size)
-        self.head = nn.Linear(segments * size.width, labels)
-
-    def forward(self, segments: Tensor) -> Tensor:
-        logits: Tensor = self.head(self.encoder((segments - self.mean) * self.scale).flatten(1))
-        return logits
 
 
 class Spm(nn.Module):

@@ -1,104 +1,124 @@
 """From labelled recordings to a scored bundle."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from shaftwatch.inference.bundle import Bundle, build_bundle
-from shaftwatch.inference.evaluation import evaluate
-from shaftwatch.inference.forecaster import Forecaster
+from shaftwatch.errors import InputError
+from shaftwatch.inference.bundle import MAX_BUNDLE_BYTES, Bundle, build_bundle
+from shaftwatch.inference.card import CARD_FILE, SEEN_FILE, seen_among
 from shaftwatch.inference.manifest import Manifest, Preprocessing
 from shaftwatch.inference.model import WaveformModel
-from shaftwatch.inference.network import Network
 from shaftwatch.inference.options import TrainOptions
-from shaftwatch.inference.parts import SPM_FILE, Parts, pack_parts
+from shaftwatch.inference.parts import Parts, pack_arrays, pack_parts
 from shaftwatch.recordings.manifest import LabelledRecording
-from shaftwatch_services.cloud.training.dataset import (
-    Clip,
-    clip_of,
-    common_form,
-    healthy_among,
-    labels_of,
-)
+from shaftwatch_services.cloud.training import card, rehearsal
 from shaftwatch_services.cloud.training.export import PARITY_TOLERANCE
-from shaftwatch_services.cloud.training.loop import seeded_torch
-from shaftwatch_services.cloud.training.sam import SAM_INPUTS, train_sam
-from shaftwatch_services.cloud.training.sampling import Sampler
-from shaftwatch_services.cloud.training.splits import Split, split_clips
-from shaftwatch_services.cloud.training.spm import fit_bank, train_spm
-
-DEFAULT_EPOCHS = 30
-# Bounds the time that scoring takes. Accuracy is then known to a few tenths of a percent.
-MAX_SCORED_WINDOWS = 20_000
-# A longer list would tell a reader nothing, and crowd the manifest.
-_MAX_NAMED_GROUPS = 32
+from shaftwatch_services.cloud.training.material import Material, prepare
+from shaftwatch_services.cloud.training.sam import TrainedSam, train_sam
+from shaftwatch_services.cloud.training.scoring import accuracy_on, cautions, score, scored_sides
+from shaftwatch_services.cloud.training.splits import Split
+from shaftwatch_services.cloud.training.spm import TrainedSpm, train_spm
+from shaftwatch_services.cloud.training.transfer import WEIGHTS_FILE, Base
 
 Progress = Callable[[float, str], None]
 
 
+def stage(progress: Progress, start: float, end: float, words: str) -> Callable[[float], None]:
+    """Reports the fraction done of one stretch of the whole."""
+    progress(start, words)
+    return lambda done: progress(start + done * (end - start), words)
+
+
 def train(
-    recordings: Sequence[LabelledRecording], options: TrainOptions, progress: Progress
+    recordings: Sequence[LabelledRecording],
+    options: TrainOptions,
+    progress: Progress,
+    tuned_from: Bundle | None = None,
 ) -> Bundle:
-    """Train SPM, then SAM on its forecasts, and score the exported pair on the test split.
+    """Train SPM, then the state model on its forecasts, and score the exported pair.
 
     `progress` gets the fraction done and the stage. It may raise, to cancel.
     """
     progress(0.0, "preparing the data")
-    labels = labels_of(recordings)
-    healthy = healthy_among(labels, options.healthy_labels)
-    form = common_form(recordings, options.window)
-    split = split_clips([clip_of(item, form) for item in recordings], form.window, options.seed)
-    epochs = options.epochs or DEFAULT_EPOCHS
-    rng = np.random.default_rng(options.seed)
-    samplers = [Sampler(side, labels, form.window, rng) for side in (split.train, split.validation)]
+    base, start = Base(tuned_from, options) if tuned_from else None, None
+    if base:
+        options, material = base.options, base.material(recordings)
+        spm, start = base.spm(material), partial(base.start, material.labels)
+    elif options.forget:
+        raise InputError("forget goes with a base model to tune")
+    else:
+        material = prepare(recordings, options)
+        spm = train_spm(material, options, stage(progress, 0.02, 0.2, "training the forecaster"))
+    report = stage(progress, 0.05 if base else 0.22, 0.9, "training the state model")
+    sam = train_sam(material, options, spm.forecaster(), report, start)
 
-    def stage(start: float, end: float, words: str) -> Callable[[float], None]:
-        progress(start, words)
-        return lambda done: progress(start + done * (end - start), words)
-
-    with seeded_torch(options.seed):
-        report = stage(0.02, 0.25, "training the forecaster")
-        bank = fit_bank(split.train, form.window)
-        spm = train_spm(options.spm, split.train, samplers[0], samplers[1], epochs, report)
-        forecaster = Forecaster(bank, Network(SPM_FILE, spm.onnx))
-        report = stage(0.28, 0.92, "training the state model")
-        sam = train_sam(
-            options.sam, len(labels), forecaster, samplers[0], samplers[1], epochs, report
-        )
-
-    progress(0.97, "scoring")
-    files = pack_parts(Parts(sam.exported.onnx, spm.onnx, bank, sam.measured, sam.forecast))
-    manifest = Manifest(
-        **form.model_dump(),
-        labels=labels,
-        healthy_labels=healthy,
-        preprocessing=Preprocessing(sam_input=SAM_INPUTS[options.sam], history=bank.history),
-        training=options.model_dump(include={"sam", "spm", "seed"}) | {"epochs": epochs},
-    )
-    scores = _scores(WaveformModel(build_bundle(manifest, files)), split)
+    progress(0.95, "scoring")
+    model = assemble(material, options, spm, base.widen(sam) if base else sam)
+    split, logistic = scored_sides(material, sam.effort.scored), card.fit_logistic(material)
+    details = card.measure(model, material, split.test, sam.history, logistic)
+    scores = score(model, split) | details.macro.model_dump()
+    scores["baselines"]["logistic_accuracy"] = logistic(split.test)
     scores["parity"] = {
         "sam_max_error": sam.exported.parity_error,
         "spm_max_error": spm.parity_error,
         "tolerance": PARITY_TOLERANCE,
     }
+    scores["int8"] = sam.int8
+    scores["warnings"] = cautions(material, split, scores, asked=options.split is not None)
+    if base:
+        scores["tuning"] = _tuning_scores(base, model, material, split)
+        tested = {clip.file for clip in split.test}
+        if seen := tested.intersection(seen_among(base.model.bundle, recordings)):
+            scores["warnings"].append(f"The base model learnt from {len(seen)} of the test files")
+
+    files = {
+        **model.bundle.files,
+        **pack_arrays({WEIGHTS_FILE: sam.weights[None]}),
+        **rehearsal.keep(material.whole, material.labels, material.form, np.random.default_rng(0)),
+        CARD_FILE: details.model_dump_json().encode(),
+        SEEN_FILE: "\n".join(sorted(material.seen)).encode(),
+    }
+    bundle = build_bundle(model.bundle.manifest.model_copy(update={"scores": scores}), files)
+    if len(bundle.to_bytes()) > MAX_BUNDLE_BYTES:
+        raise InputError("the model is too large for a bundle: use a lower width, or fewer labels")
     progress(1.0, "done")
-    return build_bundle(manifest.model_copy(update={"scores": scores}), files)
+    return bundle
 
 
-def _scores(model: WaveformModel, split: Split) -> dict[str, Any]:
-    manifest = model.bundle.manifest
+def assemble(
+    material: Material, options: TrainOptions, spm: TrainedSpm, sam: TrainedSam
+) -> WaveformModel:
+    """The model as an edge would run it, as yet unscored."""
+    work = {
+        "examples_per_epoch": sam.effort.batch * sam.effort.batches,
+        "device": sam.effort.device,
+    }
+    manifest = Manifest(
+        **material.form.model_dump(),
+        labels=material.labels,
+        healthy_labels=material.healthy_labels,
+        scale=material.scale,
+        preprocessing=Preprocessing(
+            sam_input=options.input, normalise=options.normalisation, history=spm.bank.history
+        ),
+        training=options.model_dump(exclude={"healthy_labels", "test_groups"}, exclude_none=True)
+        | {"epochs": material.epochs, **work},
+    )
+    parts = Parts(sam.exported.onnx, spm.onnx, spm.bank, sam.measured, sam.forecast)
+    return WaveformModel(build_bundle(manifest, pack_parts(parts)))
 
-    def score(clips: list[Clip]) -> dict[str, Any]:
-        windows = sum(clip.signal.shape[1] // manifest.window for clip in clips)
-        share = min(1, MAX_SCORED_WINDOWS / windows)
-        ends = [max(manifest.window, round(share * clip.signal.shape[1])) for clip in clips]
-        kept = [replace(c, signal=c.signal[:, :end]) for c, end in zip(clips, ends, strict=True)]
-        return evaluate(model, [clip.as_recording(manifest) for clip in kept])
 
-    scores = score(split.test) | {"split": split.name}
-    groups = sorted({str(clip.group) for clip in split.test})
-    if split.name == "group" and len(groups) <= _MAX_NAMED_GROUPS:
-        scores["test_groups"] = groups
-    return scores | {"validation_accuracy": score(split.validation)["accuracy"]}
+def _tuning_scores(
+    base: Base, model: WaveformModel, material: Material, split: Split
+) -> dict[str, Any]:
+    """Before and after, on the new test windows and on those that the base kept of its own."""
+    kept = material.rehearsed.test if material.rehearsed else None
+    return {
+        "base": base.model.bundle.digest,
+        "base_accuracy": None if base.options.forget else accuracy_on(base.model, split.test),
+        "kept_accuracy_before": accuracy_on(base.model, kept) if kept else None,
+        "kept_accuracy": accuracy_on(model, kept) if kept else None,
+    }

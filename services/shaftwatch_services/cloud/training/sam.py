@@ -1,103 +1,171 @@
-"""Training SAM on measured windows, clean and noisy, and on SPM's forecasts."""
+"""Training a state model, SAM or another, on varied windows, on forecasts and on foreign ones."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
-from shaftwatch.inference.features import extract_features
+from shaftwatch.inference.features import Features, extract_features
 from shaftwatch.inference.forecaster import Forecaster
+from shaftwatch.inference.network import Network
 from shaftwatch.inference.novelty import Prototypes
+from shaftwatch.inference.options import TrainOptions
 from shaftwatch.recordings.recording import Samples
+from shaftwatch_services.cloud.training.classifiers import Classifier
+from shaftwatch_services.cloud.training.disturbances import add_some_noise
+from shaftwatch_services.cloud.training.effort import Effort, effort_for
 from shaftwatch_services.cloud.training.export import Exported, export
-from shaftwatch_services.cloud.training.hiss import Hiss
-from shaftwatch_services.cloud.training.loop import Course, fit
-from shaftwatch_services.cloud.training.networks import COMPACT, PAPER, Sam
+from shaftwatch_services.cloud.training.foreign import Foreigners
+from shaftwatch_services.cloud.training.loop import Course, Epoch, fit, seeded_torch
+from shaftwatch_services.cloud.training.material import Material
 from shaftwatch_services.cloud.training.prototypes import fit_prototypes
+from shaftwatch_services.cloud.training.quantisation import quantise
 from shaftwatch_services.cloud.training.sampling import Classes, Sampler
+from shaftwatch_services.cloud.training.weights import flatten
 
-SAM_INPUTS = {"spectral": "spectra", "raw": "segments"}
-_SIZES = {"spectral": COMPACT, "raw": PAPER}
-_LEARNING_RATES = {"spectral": 4e-3, "raw": 2e-3}
-# Batches in an epoch: enough to learn from a few seconds of data, and bounded for hours of it.
-_BATCH_RANGE = (60, 200)
-_WINDOWS_PER_BATCH = 4
-# The shares of a batch that are forecasts and hiss. Forecasts change little after four steps.
+_SPECTRAL_LEARNING_RATE, _LEARNING_RATE = 4e-3, 2e-3
+# Tuning starts near the answer, and must not lose it.
+_TUNING_RATE_SHARE = 0.25
+# The shares of a batch that are forecasts and foreign. Forecasts change little after four steps.
 _FORECAST_SHARE = 0.25
 _TRAINED_STEPS = 4
-_HISS_SHARE = 0.015
+_FOREIGN_SHARE = 0.11
 # Examples are made in parts of this many, to bound memory.
-_PART = 256
-_VALIDATION_PARTS = 8
-_PROTOTYPE_PARTS = 48
+_PART = 128
+_SCALING_PARTS = 8
+_PROTOTYPE_PARTS, _RADIUS_PARTS = 96, 16
 _LABEL_SMOOTHING = 0.02
+# An ordered class lends this much of its target to each neighbour, so a near miss costs less.
+_NEIGHBOUR_SHARE = 0.05
+# The validation accuracy that 8 bits may cost.
+_INT8_LOSS = 0.005
 
-Source = Callable[[int], tuple[Samples, Classes]]
+Source = Callable[[Sampler, int], tuple[Samples, Classes]]
 
 
 @dataclass(frozen=True)
 class TrainedSam:
+    """`int8` says how quantisation fared, if it was asked for."""
+
     exported: Exported
+    weights: Samples
     measured: Prototypes
     forecast: Prototypes
+    history: list[Epoch]
+    effort: Effort
+    int8: dict[str, Any] | None
 
 
 def train_sam(
-    form: str,
-    labels: int,
+    material: Material,
+    options: TrainOptions,
     forecaster: Forecaster,
-    train: Sampler,
-    validation: Sampler,
-    epochs: int,
     progress: Callable[[float], None],
+    start: Callable[[Classifier], None] | None = None,
 ) -> TrainedSam:
-    """Train and export the network, and learn what is familiar. Its last class is `unknown`."""
-    sam_input = SAM_INPUTS[form]
-    hiss = Hiss(train)
+    """Train and export the network, and learn what is familiar. `start` sets its first weights."""
+    train, validation = material.samplers(np.random.default_rng([options.seed, 1]))
+    labels, foreigners = len(material.labels), Foreigners(train)
+    forecasts = partial(_forecasts, forecaster)
+
+    def features(windows: Samples) -> Features:
+        return extract_features(windows, options.input, options.normalisation)
 
     def examples(sampler: Sampler, count: int) -> tuple[Samples, Classes]:
-        forecasts, hisses = round(_FORECAST_SHARE * count), round(_HISS_SHARE * count)
-        measured, states = _measured(sampler, count - forecasts - hisses)
-        ahead, states_ahead = _forecasts(forecaster, sampler, forecasts)
-        windows = np.concatenate([measured, ahead, hiss.windows(hisses)])
-        classes = np.concatenate([states, states_ahead, np.full(hisses, labels)])
-        return extract_features(windows, sam_input).segments, classes
+        ahead, states_ahead = forecasts(sampler, round(_FORECAST_SHARE * count))
+        foreign = foreigners.windows(round(_FOREIGN_SHARE * count))
+        measured, states = _measured(sampler, count - len(ahead) - len(foreign))
+        classes = np.concatenate([states, states_ahead, np.full(len(foreign), labels)])
+        return features(np.concatenate([measured, ahead, foreign])).inputs, classes
 
-    def levels_db(source: Source, parts: int) -> Samples:
-        drawn = (source(_PART)[0] for _ in range(parts))
-        return np.concatenate([extract_features(part, sam_input).levels_db for part in drawn])
+    def many(sampler: Sampler, parts: int) -> tuple[Samples, Classes]:
+        inputs, classes = zip(*(examples(sampler, _PART) for _ in range(parts)), strict=True)
+        return np.concatenate(inputs), np.concatenate(classes)
 
-    def prototypes(source: Callable[[Sampler, int], tuple[Samples, Classes]]) -> Prototypes:
-        seen = levels_db(partial(source, train), _PROTOTYPE_PARTS)
-        held_out = levels_db(partial(source, validation), _VALIDATION_PARTS)
-        return fit_prototypes(seen, held_out, train.rng)
+    def levels_db(source: Source, sampler: Sampler, parts: int) -> Samples:
+        drawn = (source(sampler, _PART)[0] for _ in range(parts))
+        read = (extract_features(part, "spectra", options.normalisation) for part in drawn)
+        return np.concatenate([part.levels_db for part in read])
 
-    held = [examples(validation, _PART) for _ in range(_VALIDATION_PARTS)]
-    segments, classes = map(np.concatenate, zip(*held, strict=True))
-    network = Sam(torch.from_numpy(examples(train, 4 * _PART)[0]), labels + 1, _SIZES[form])
+    def prototypes(source: Source) -> Prototypes:
+        seen = levels_db(source, train, _PROTOTYPE_PARTS)
+        return fit_prototypes(seen, levels_db(source, validation, _RADIUS_PARTS), train.rng)
+
+    typical, _ = many(train, _SCALING_PARTS)
+    with seeded_torch(options.seed):
+        network = Classifier(torch.from_numpy(typical), labels, options)
+        effort = effort_for(network, torch.from_numpy(typical[0]), train.window_count)
+    rate = _SPECTRAL_LEARNING_RATE if options.input == "spectra" else _LEARNING_RATE
+    if start:
+        start(network)
+    held = many(validation, effort.validation // _PART)
     course = Course(
         draw=partial(examples, train),
-        validation=(segments, classes),
-        loss=nn.CrossEntropyLoss(label_smoothing=_LABEL_SMOOTHING),
-        epochs=epochs,
-        batches=int(np.clip(train.window_count // _WINDOWS_PER_BATCH, *_BATCH_RANGE)),
-        learning_rate=_LEARNING_RATES[form],
+        validation=held,
+        loss=partial(_loss, _targets(labels, ordered=material.scale is not None)),
+        epochs=material.epochs,
+        batches=effort.batches,
+        learning_rate=rate * (_TUNING_RATE_SHARE if start else 1),
+        batch=effort.batch,
+        device=effort.device,
     )
-    fit(network, course, progress)
-    exported = export(nn.Sequential(network, nn.Softmax(-1)), (segments,))
-    return TrainedSam(exported, prototypes(_measured), prototypes(partial(_forecasts, forecaster)))
+    with seeded_torch(options.seed, effort.one_thread):
+        history = fit(network, course, progress)
+        exported, int8 = export(nn.Sequential(network, nn.Softmax(-1)), held[:1]), None
+    familiar = prototypes(_measured), prototypes(forecasts)
+    if options.int8:
+        exported, int8 = _try_int8(exported, typical[: 2 * _PART], *many(validation, _RADIUS_PARTS))
+    return TrainedSam(exported, flatten(network), *familiar, history, effort, int8)
 
 
 def _measured(sampler: Sampler, count: int) -> tuple[Samples, Classes]:
-    windows, classes = sampler.windows(count)
-    return sampler.disturb(windows), classes
+    windows, classes = sampler.varied(count, sampler.window)
+    return add_some_noise(windows, sampler.rng), classes
 
 
 def _forecasts(forecaster: Forecaster, sampler: Sampler, count: int) -> tuple[Samples, Classes]:
     """Every step of some rollforwards, each labelled with the state that it started from."""
-    histories, classes = sampler.stretches(count // _TRAINED_STEPS, forecaster.bank.history)
-    rolled = forecaster.roll(sampler.shorten(sampler.disturb(histories)), _TRAINED_STEPS)
+    histories, classes = sampler.varied(count // _TRAINED_STEPS, forecaster.bank.history)
+    noisy = add_some_noise(histories, sampler.rng)
+    rolled = forecaster.roll(sampler.shorten(noisy), _TRAINED_STEPS)
     return np.concatenate(list(rolled)), np.tile(classes, _TRAINED_STEPS)
+
+
+def _targets(labels: int, ordered: bool) -> Tensor:
+    """Each state's row of the probabilities that are wanted for it."""
+    targets = torch.eye(labels + 1)
+    if ordered:
+        steps = torch.arange(labels)
+        targets[:-1, :-1] += _NEIGHBOUR_SHARE * ((steps[:, None] - steps).abs() == 1)
+    return targets / targets.sum(1, keepdim=True)
+
+
+def _loss(targets: Tensor, logits: Tensor, classes: Tensor) -> Tensor:
+    wanted = targets[classes].expand_as(logits).flatten(0, -2)
+    return nn.functional.cross_entropy(
+        logits.flatten(0, -2), wanted, label_smoothing=_LABEL_SMOOTHING
+    )
+
+
+def _try_int8(
+    exported: Exported, typical: Samples, inputs: Samples, classes: Classes
+) -> tuple[Exported, dict[str, Any]]:
+    def accuracy(onnx: bytes) -> float:
+        network, parts = Network("export", onnx), np.split(inputs, len(inputs) // 8)
+        return float(np.mean(np.concatenate([network(p) for p in parts]).argmax(1) == classes))
+
+    small = quantise(exported.onnx, typical)
+    before, after = accuracy(exported.onnx), accuracy(small)
+    kept = after >= before - _INT8_LOSS
+    outcome = {
+        "kept": kept,
+        "float_accuracy": before,
+        "int8_accuracy": after,
+        "float_bytes": len(exported.onnx),
+        "int8_bytes": len(small),
+    }
+    return Exported(small, exported.parity_error) if kept else exported, outcome

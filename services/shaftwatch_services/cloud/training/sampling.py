@@ -1,40 +1,54 @@
-"""Random examples from the training data, and the disturbances that a model should shrug off."""
+"""Random examples from the training data, as they were recorded or as they might have been."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import fft
 
-from shaftwatch.dsp.spectra import rms
 from shaftwatch.dsp.windows import history_before
 from shaftwatch.recordings.recording import Samples
 from shaftwatch_services.cloud.training.dataset import Clip
+from shaftwatch_services.cloud.training.disturbances import change_speed, outline_of, recolour
 
 Classes = NDArray[np.int64]
 
-# Sensors of one type differ by about this much in gain, and their mountings in tilt.
-_GAIN_DB = 1.5
-_TILT = 0.2
-# A third of the windows stay clean, a third get noise as strong as the signal, the rest less.
-_SNR_RANGES_DB = np.array([(200.0, 200.0), (-2.5, 2.5), (2.5, 40.0)])
+# Most examples keep their speed, so that labels which differ by speed are still told apart.
+_OTHER_SPEED_SHARE = 0.4
+# Speeds are spread evenly, on a logarithmic scale, within this factor of the recording's.
+_SPEED_FACTOR = 1.65
+# Examples that share a speed, and so one FFT.
+_SPEED_BATCH = 12
+# A measurement shows in the level, and changes with the speed. So its examples are hardly changed.
+_MEASURED_RECOLOURING = 0.15
 # The share of histories that are cut short, as they are in a short record.
 _SHORT_HISTORIES = 0.25
 
 
 class Sampler:
-    """Draws each label equally often, and each place within a label's clips equally often."""
+    """Draws each label equally often, and each place within a label's clips equally often.
+
+    `measured` says that the labels are ordered classes.
+    """
 
     def __init__(
-        self, clips: Sequence[Clip], labels: Sequence[str], window: int, rng: np.random.Generator
+        self,
+        clips: Sequence[Clip],
+        labels: Sequence[str],
+        window: int,
+        rng: np.random.Generator,
+        measured: bool = False,
     ) -> None:
         self.window = window
         self.rng = rng
+        self._measured = measured
         self._signals = [clip.signal for clip in clips]
         self._classes = np.array([labels.index(clip.label) for clip in clips])
         self._lengths = np.array([signal.shape[1] for signal in self._signals])
         self.window_count = int((self._lengths // window).sum())
         shares = self._lengths / np.bincount(self._classes, self._lengths)[self._classes]
-        self._chances = shares / shares.sum()
+        self._bounds = np.cumsum(shares / shares.sum())[:-1]
 
     def windows(self, count: int) -> tuple[Samples, Classes]:
         """(count, channels, window), and each one's index among the labels."""
@@ -45,7 +59,7 @@ class Sampler:
 
         Zeros stand for whatever came before the clip.
         """
-        chosen = self.rng.choice(len(self._signals), count, p=self._chances)
+        chosen = self._choose(count)
         lengths = self._lengths[chosen]
         earliest = np.minimum((after * lengths).astype(int) + self.window, lengths)
         ends = self.rng.integers(earliest, lengths, endpoint=True)
@@ -53,6 +67,15 @@ class Sampler:
             history_before(self._signals[i], e, length) for i, e in zip(chosen, ends, strict=True)
         ]
         return np.stack(pasts), self._classes[chosen]
+
+    def varied(self, count: int, length: int) -> tuple[Samples, Classes]:
+        """Stretches through other sensors, and some of them at other speeds."""
+        moved = 0 if self._measured else int(self.rng.binomial(count - 1, _OTHER_SPEED_SHARE))
+        sizes = np.diff([*range(0, moved, _SPEED_BATCH), moved])
+        parts = [self.stretches(count - moved, length)]
+        parts += [self._at_another_speed(size, length) for size in sizes.tolist()]
+        signals, classes = map(np.concatenate, zip(*parts, strict=True))
+        return recolour(signals, _MEASURED_RECOLOURING if self._measured else 1, self.rng), classes
 
     def shorten(self, histories: Samples) -> Samples:
         """Blank the start of some histories, in place. The shortest are hardest, so commonest."""
@@ -62,25 +85,26 @@ class Sampler:
             histories[index, :, : length - kept] = 0
         return histories
 
-    def recolour(self, signals: Samples) -> Samples:
-        """As if heard through another sensor of the same type."""
-        shape = (*signals.shape[:2], 1)
-        gain = 10 ** (self.rng.uniform(-_GAIN_DB, _GAIN_DB, shape).astype(np.float32) / 20)
-        tilt = self.rng.uniform(-_TILT, _TILT, shape).astype(np.float32)
-        coloured = signals.copy()
-        coloured[..., 1:] += tilt * signals[..., :-1]
-        coloured *= gain
-        return coloured
+    def _choose(self, count: int) -> Classes:
+        return np.searchsorted(self._bounds, self.rng.random(count))
 
-    def disturb(self, windows: Samples) -> Samples:
-        """Recoloured, and some of them under white noise."""
-        low, high = self.rng.choice(_SNR_RANGES_DB, len(windows)).T[..., None, None]
-        return add_noise(self.recolour(windows), self.rng.uniform(low, high), self.rng)
+    @cached_property
+    def _outlines(self) -> Samples:
+        return np.stack([outline_of(signal) for signal in self._signals])
 
-
-def add_noise(
-    signals: Samples, snr_db: NDArray[np.float64] | float, rng: np.random.Generator
-) -> Samples:
-    """Add white noise that lies `snr_db` under each channel's own power."""
-    level = rms(signals) * np.asarray(10 ** (-snr_db / 20), np.float32)
-    return signals + level * rng.standard_normal(signals.shape, np.float32)
+    def _at_another_speed(self, count: int, length: int) -> tuple[Samples, Classes]:
+        margin = self.window // 8
+        speed = _SPEED_FACTOR ** self.rng.uniform(-1, 1)
+        # Even, and quick to transform. Such lengths lie a few percent apart.
+        taken = 2 * fft.next_fast_len(round(speed * (length / 2 + margin)))
+        chosen = self._choose(count)
+        starts = self.rng.integers(np.maximum(self._lengths[chosen] - taken, 0), endpoint=True)
+        signals = [
+            self._signals[index].take(np.arange(start, start + taken), 1, mode="wrap")
+            if start + taken > self._lengths[index]
+            else self._signals[index][:, start : start + taken]
+            for index, start in zip(chosen, starts, strict=True)
+        ]
+        whole = length + 2 * margin
+        changed = change_speed(np.stack(signals), self._outlines[chosen], whole, self.rng)
+        return changed[..., margin:-margin], self._classes[chosen]

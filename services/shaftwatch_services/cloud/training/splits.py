@@ -1,23 +1,24 @@
 """Dividing the data so that no sample, and where possible no group, is on two sides."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from shaftwatch.errors import InputError
+from shaftwatch.recordings.recording import shortened
 from shaftwatch_services.cloud.training.dataset import Clip
 
 TRAIN_SHARE = 0.7
 VALIDATION_SHARE = 0.1
 TEST_SHARE = 0.2
-# With two groups, holding one out would leave a model that knows only one speed or load.
-_LEAST_GROUPS = 3
 # With fewer groups than this, one more held out for validation costs too much to learn from.
 _GROUPS_TO_SPARE = 8
 # SPM's filters and its network each need some windows of their own.
 _LEAST_TRAINING_WINDOWS = 4
+
+Key = Callable[[Clip], str]
 
 
 @dataclass(frozen=True)
@@ -29,24 +30,48 @@ class Split:
     validation: list[Clip]
     test: list[Clip]
 
+    def __add__(self, other: "Split") -> "Split":
+        return Split(
+            self.name,
+            self.train + other.train,
+            self.validation + other.validation,
+            self.test + other.test,
+        )
 
-def split_clips(clips: Sequence[Clip], window: int, seed: int) -> Split:
-    """By group if every label can be on each side; else by time; else, for short files, by file."""
+
+def split_clips(
+    clips: Sequence[Clip],
+    window: int,
+    seed: int,
+    by: str | None = None,
+    test_groups: Sequence[str] | None = None,
+) -> Split:
+    """By group if every label can be on each side; else by time; else, for short files, by file.
+
+    Asking for groups, with `by` or by naming some, refuses data that cannot be split so.
+    """
+    if test_groups and by == "time":
+        raise InputError("test groups cannot be held out of a split by time")
     labels = {clip.label for clip in clips}
-    rng = np.random.default_rng(seed)
-    grouped = all(clip.group is not None for clip in clips)
-    grouped = grouped and _fewest_keys(clips, lambda clip: clip.group) >= _LEAST_GROUPS
-    candidates = (
-        _by_key("group", clips, lambda clip: clip.group, window, rng) if grouped else None,
-        Split("time", *_by_time(clips, window, TRAIN_SHARE, TRAIN_SHARE + VALIDATION_SHARE)),
-        _by_key("file", clips, lambda clip: clip.file, window, rng),
-    )
-    for split in candidates:
-        if split and not _lacking(split, labels, window):
+    grouped = None
+    if by != "time" and all(clip.group is not None for clip in clips):
+        grouped = _by_group(clips, window, seed, test_groups)
+        if not (lacking := _lacking(grouped, labels, window)):
+            return grouped
+    if by == "group" or test_groups:
+        raise InputError(
+            f"a split by group needs enough of {min(lacking)!r} in a test group and in another"
+            if grouped
+            else "a split by group needs a group for every recording"
+        )
+    timed = Split("time", *_by_time(clips, window, TRAIN_SHARE, TRAIN_SHARE + VALIDATION_SHARE))
+    # The last files are held out: files that were cut from one recording are listed in order.
+    files = list(dict.fromkeys(clip.file for clip in reversed(clips)))
+    for split in (timed, _by_key("file", clips, lambda clip: clip.file, files, window)):
+        if not _lacking(split, labels, window):
             return split
-    assert candidates[1]
     raise InputError(
-        f"too little data for {min(_lacking(candidates[1], labels, window))!r}: each label needs "
+        f"too little data for {min(_lacking(timed, labels, window))!r}: each label needs "
         f"a recording of {round(window / VALIDATION_SHARE)} samples, or several files, "
         "or a shorter window"
     )
@@ -63,16 +88,33 @@ def _by_time(clips: Sequence[Clip], window: int, *shares: float) -> list[list[Cl
     return [[part for part in side if part.signal.shape[1] >= window] for side in sides]
 
 
+def _by_group(
+    clips: Sequence[Clip], window: int, seed: int, test_groups: Sequence[str] | None
+) -> Split:
+    groups = sorted({str(clip.group) for clip in clips})
+    spelt = {group.casefold(): group for group in groups}
+    for group in test_groups or ():
+        if group.casefold() not in spelt:
+            raise InputError(f"no group is called {group!r}, only {', '.join(shortened(groups))}")
+    named = {spelt[group.casefold()] for group in test_groups} if test_groups else None
+    order = [groups[index] for index in np.random.default_rng(seed).permutation(len(groups))]
+    return _by_key("group", clips, lambda clip: str(clip.group), order, window, named)
+
+
 def _by_key(
     name: str,
     clips: Sequence[Clip],
-    key: Callable[[Clip], Hashable],
+    key: Key,
+    order: Sequence[str],
     window: int,
-    rng: np.random.Generator,
+    tested: set[str] | None = None,
 ) -> Split:
-    rest, test = _hold_out(clips, key, TEST_SHARE, rng)
+    """Keys are held out in this `order`, unless those that are `tested` are given."""
+    rest, test = _parted(clips, key, tested or _hold_out(clips, key, order, TEST_SHARE))
+    if not rest:
+        return Split(name, [], [], test)
     share = VALIDATION_SHARE / (1 - TEST_SHARE)
-    train, validation = _hold_out(rest, key, share, rng)
+    train, validation = _parted(rest, key, _hold_out(rest, key, order, share))
     whole = Split(name, train, validation, test)
     train, validation = _by_time(rest, window, 1 - share)
     timed = Split(name, train, validation, test)
@@ -83,28 +125,29 @@ def _by_key(
     return second if _lacking(first, labels, window) else first
 
 
-def _fewest_keys(clips: Sequence[Clip], key: Callable[[Clip], Hashable]) -> int:
+def _fewest_keys(clips: Sequence[Clip], key: Key) -> int:
     """How many keys the label with the fewest has."""
     return min(Counter(label for label, _ in {(c.label, key(c)) for c in clips}).values())
 
 
-def _hold_out(
-    clips: Sequence[Clip], key: Callable[[Clip], Hashable], share: float, rng: np.random.Generator
-) -> tuple[list[Clip], list[Clip]]:
-    """Keep most keys, and hold out about `share` of each label's, but never a label's last."""
-    labels_by_key: dict[Hashable, set[str]] = defaultdict(set)
+def _hold_out(clips: Sequence[Clip], key: Key, order: Sequence[str], share: float) -> set[str]:
+    """The first keys that make about `share` of each label's, but never a label's last."""
+    labels_by_key: dict[str, set[str]] = defaultdict(set)
     for clip in clips:
         labels_by_key[key(clip)].add(clip.label)
-    keys = list(labels_by_key)
     total = Counter(label for labels in labels_by_key.values() for label in labels)
     taken: Counter[str] = Counter()
     held = set()
-    for index in rng.permutation(len(keys)):
-        labels = labels_by_key[keys[index]]
+    for each in order:
+        labels = labels_by_key[each]
         wanted = any(taken[label] < max(1, round(share * total[label])) for label in labels)
         if wanted and all(taken[label] + 1 < total[label] for label in labels):
-            held.add(keys[index])
+            held.add(each)
             taken.update(labels)
+    return held
+
+
+def _parted(clips: Sequence[Clip], key: Key, held: set[str]) -> tuple[list[Clip], list[Clip]]:
     return [c for c in clips if key(c) not in held], [c for c in clips if key(c) in held]
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from torch import Tensor, nn
@@ -9,10 +10,15 @@ from torch import Tensor, nn
 from shaftwatch.dsp.extrapolation import extrapolate
 from shaftwatch.dsp.spectra import rms
 from shaftwatch.dsp.wiener import FilterBank, fit_filter_bank
+from shaftwatch.inference.forecaster import Forecaster
+from shaftwatch.inference.network import Network
+from shaftwatch.inference.options import TrainOptions
+from shaftwatch.inference.parts import SPM_FILE
 from shaftwatch.recordings.recording import Samples
 from shaftwatch_services.cloud.training.dataset import Clip
-from shaftwatch_services.cloud.training.export import Exported, export
-from shaftwatch_services.cloud.training.loop import BATCH, Course, fit
+from shaftwatch_services.cloud.training.export import export
+from shaftwatch_services.cloud.training.loop import BATCH, Course, fit, seeded_torch
+from shaftwatch_services.cloud.training.material import Material
 from shaftwatch_services.cloud.training.networks import COMPACT, PAPER, Spm
 from shaftwatch_services.cloud.training.sampling import Sampler
 from shaftwatch_services.cloud.training.splits import cut_at
@@ -37,6 +43,18 @@ _LEARNING_RATE = 2e-3
 _BATCHES = 30
 
 
+@dataclass(frozen=True)
+class TrainedSpm:
+    """`parity_error` is None for a network that another bundle passed on."""
+
+    bank: FilterBank
+    onnx: bytes
+    parity_error: float | None
+
+    def forecaster(self) -> Forecaster:
+        return Forecaster(self.bank, Network(SPM_FILE, self.onnx))
+
+
 def fit_bank(clips: Sequence[Clip], window: int) -> FilterBank:
     """A filter for each label in each group, such as a speed; or else for each label."""
     history = HISTORY_WINDOWS * window
@@ -55,28 +73,26 @@ def fit_bank(clips: Sequence[Clip], window: int) -> FilterBank:
 
 
 def train_spm(
-    form: str,
-    clips: Sequence[Clip],
-    train: Sampler,
-    validation: Sampler,
-    epochs: int,
-    progress: Callable[[float], None],
-) -> Exported:
-    """Train and export the network. `train` draws from `clips`."""
-    bank = fit_bank([cut_at(clip, _FILTER_SHARE)[0] for clip in clips], train.window)
+    material: Material, options: TrainOptions, progress: Callable[[float], None]
+) -> TrainedSpm:
+    clips, form = material.split.train, material.form
+    train, validation = material.samplers(np.random.default_rng(options.seed))
+    bank = fit_bank([cut_at(clip, _FILTER_SHARE)[0] for clip in clips], form.window)
     held = [_examples(bank, validation, BATCH, 0) for _ in range(_VALIDATION_BATCHES)]
     examples = tuple(map(np.concatenate, zip(*held, strict=True)))
-    network = Spm(len(clips[0].signal), train.window, *_FORMS[form])
     course = Course(
         draw=lambda count: _examples(bank, train, count, _FILTER_SHARE),
         validation=examples,
         loss=nn.functional.l1_loss,
-        epochs=epochs,
+        epochs=material.epochs,
         batches=_BATCHES,
         learning_rate=_LEARNING_RATE,
     )
-    fit(_OnSignalScale(network), course, progress)
-    return export(network, examples[:3])
+    with seeded_torch(options.seed):
+        network = Spm(form.channels, form.window, *_FORMS[options.spm])
+        fit(_OnSignalScale(network), course, progress)
+        exported = export(network, examples[:3])
+    return TrainedSpm(fit_bank(clips, form.window), exported.onnx, exported.parity_error)
 
 
 class _OnSignalScale(nn.Module):

@@ -9,6 +9,7 @@ import torch
 from torch import nn
 
 from shaftwatch.inference.bundle import Bundle
+from shaftwatch_services.cloud.training.weights import flatten, restore
 
 Networks = dict[str, nn.Module]
 
@@ -17,18 +18,14 @@ def pack(networks: Networks) -> dict[str, bytes]:
     files = {}
     for name, network in networks.items():
         buffer = io.BytesIO()
-        np.save(buffer, torch.cat([each.flatten() for each in network.state_dict().values()]))
+        np.save(buffer, flatten(network))
         files[f"{name}.npy"] = buffer.getvalue()
     return files
 
 
 def unpack(networks: Networks, starter: Bundle) -> None:
     for name, network in networks.items():
-        values = torch.from_numpy(np.load(io.BytesIO(starter.file(f"{name}.npy"))))
-        tensors = list(network.state_dict().values())
-        sizes = [tensor.numel() for tensor in tensors]
-        for tensor, part in zip(tensors, torch.split(values, sizes), strict=True):
-            tensor.copy_(part.view_as(tensor))
+        restore(network, np.load(io.BytesIO(starter.file(f"{name}.npy"))))
 
 
 def average(trained: Sequence[Networks]) -> Networks:

@@ -1,0 +1,83 @@
+"""The scores of an exported model on its split, and what a reader should know beside them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from shaftwatch.inference.evaluation import evaluate
+from shaftwatch.inference.model import WaveformModel
+from shaftwatch_services.cloud.training.dataset import Clip
+from shaftwatch_services.cloud.training.material import Material
+from shaftwatch_services.cloud.training.sampling import Classes
+from shaftwatch_services.cloud.training.splits import Split
+
+# A longer list would tell a reader nothing, and crowd the manifest.
+_MAX_NAMED_GROUPS = 32
+# With fewer test windows than this for a label, one window is more than a tenth of its score.
+_FEW_WINDOWS = 10
+
+
+def shortened(clips: Sequence[Clip], window: int, most: int) -> list[Clip]:
+    """The start of every clip, with about `most` windows in all."""
+    share = min(1, most / sum(clip.signal.shape[1] // window for clip in clips))
+    ends = [max(window, round(share * clip.signal.shape[1])) for clip in clips]
+    return [replace(c, signal=c.signal[:, :end]) for c, end in zip(clips, ends, strict=True)]
+
+
+def classified(model: WaveformModel, clips: Sequence[Clip]) -> tuple[Classes, np.ndarray]:
+    """Each window's true class, or -1 if the model has no such label, and its probabilities."""
+    rows = model.classify([clip.signal for clip in clips])
+    classes = [model.states.index(c.label) if c.label in model.states else -1 for c in clips]
+    return np.repeat(classes, [len(each) for each in rows]), np.concatenate(rows)
+
+
+def accuracy_on(model: WaveformModel, clips: Sequence[Clip]) -> float:
+    truth, probabilities = classified(model, clips)
+    return float(np.mean(probabilities.argmax(1) == truth))
+
+
+def scored_sides(material: Material, most: int) -> Split:
+    split, window = material.split, material.form.window
+    validation, test = (shortened(side, window, most) for side in (split.validation, split.test))
+    return replace(split, validation=validation, test=test)
+
+
+def score(model: WaveformModel, split: Split) -> dict[str, Any]:
+    scores = evaluate(model, [clip.as_recording(model.bundle.manifest) for clip in split.test])
+    groups = sorted({str(clip.group) for clip in split.test})
+    if split.name == "group" and len(groups) <= _MAX_NAMED_GROUPS:
+        scores["test_groups"] = groups
+    validation = accuracy_on(model, split.validation)
+    return scores | {"split": split.name, "validation_accuracy": validation}
+
+
+def cautions(material: Material, split: Split, scores: dict[str, Any], asked: bool) -> list[str]:
+    """The data report's warnings, then the scores' own. `asked`: the user chose the split."""
+    lines = [warning.text for warning in material.report.warnings]
+    if split.name == "group":
+        lines.append(
+            "The model never learnt from the test groups. `--split time` trains one that knows "
+            "them all, with a less telling score"
+        )
+    else:
+        unusable = not asked and len({clip.group for clip in split.test}) > 1
+        lines.append(
+            "The test windows come from the runs that the model learnt from, so expect less on "
+            "another speed, load or machine"
+            + ". The groups could not be used: every label needs two, and every file one"
+            * unusable
+        )
+    windows = dict.fromkeys((clip.label for clip in split.test), 0)
+    for clip in split.test:
+        windows[clip.label] += clip.signal.shape[1] // material.form.window
+    if windows[fewest := min(windows, key=windows.__getitem__)] < _FEW_WINDOWS:
+        lines.append(f"The score of {fewest!r} rests on {windows[fewest]} test window(s)")
+    logistic = scores["baselines"]["logistic_accuracy"]
+    if logistic > scores["accuracy"] + 0.01:
+        lines.append(f"Logistic regression does better on the clean test windows: {logistic:.1%}")
+    if not material.healthy_labels:
+        option = "--limit sets one" if material.scale else "--healthy names one"
+        lines.append(f"No class means healthy, so the model will clear no device; {option}")
+    return lines
