@@ -1,59 +1,97 @@
-"""Trains the waveform models on real recordings, and scores them on the test split.
+"""Trains the default waveform model on each case, and scores it on that case's test data.
 
-python benchmarks/models.py DATA_DIR [--sam raw --spm paper] [--dataset uestc]
+python benchmarks/models.py DATA_DIR [CASE...] [--aeon PYTHON] [--options '{"sam": "raw"}']
 """
 
 import argparse
-import platform
+import json
+import subprocess
+import tempfile
 import time
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from shaftwatch.dsp.extrapolation import extrapolate
-from shaftwatch.dsp.spectra import decibels, power_spectrum
+from shaftwatch.dsp.spectra import rms
 from shaftwatch.dsp.windows import cut_windows, history_before
 from shaftwatch.inference.bundle import read_bundle
 from shaftwatch.inference.evaluation import evaluate
+from shaftwatch.inference.latency import RECORD_SAMPLES
 from shaftwatch.inference.model import UNKNOWN, WaveformModel
 from shaftwatch.inference.options import TrainOptions
 from shaftwatch.inference.parts import unpack_parts
-from shaftwatch.recordings.manifest import read_manifest
+from shaftwatch.recordings.manifest import LabelledRecording, read_manifest
 from shaftwatch.recordings.recording import Recording
+from shaftwatch.report.card import describe_scores
+from shaftwatch.simulation.cases import simulate_case
+from shaftwatch_services.cloud.training.card import fit_logistic
 from shaftwatch_services.cloud.training.dataset import Clip, clip_of
+from shaftwatch_services.cloud.training.disturbances import add_noise
+from shaftwatch_services.cloud.training.material import prepare
 from shaftwatch_services.cloud.training.pipeline import train
-from shaftwatch_services.cloud.training.sampling import add_noise
-from shaftwatch_services.cloud.training.splits import Split, split_clips
+from shaftwatch_services.cloud.training.scoring import accuracy_on
 
-RECORD_SAMPLES = 32_768
-STEPS = 4
+REAL = ("cwru_48k", "cwru_12k", "uestc", "gearbox", "adi_rotor")
+SIMULATED = ("spindle", "bearings", "gears")
 NOISE_DRAWS = 5
-RIGS = ("cwru_48k", "uestc", "adi_rotor", "gearbox")
+# The size-28 faults are on another maker's bearing; these are at outer race positions 3 and 12.
+NOT_OF_THE_NINE = {*range(144, 161), *range(246, 262), *range(3001, 3009)}
 
 
-def row(name: str, figure: str, baseline: str = "") -> None:
-    print(f"{name:<44}{figure:<34}{baseline}", flush=True)
+@dataclass(frozen=True)
+class Run:
+    """With no `unseen` recordings, the test set is the one that training holds out."""
+
+    name: str
+    learnt: list[LabelledRecording]
+    unseen: list[LabelledRecording] | None = None
 
 
-def percents(shares: list[float] | None) -> str:
-    return "-" if shares is None else " ".join(f"{share:.2%}" for share in shares)
+def row(name: str, figure: object) -> None:
+    print(f"  {name:<28}{figure}", flush=True)
 
 
-def logistic_accuracies(split: Split, noisy: list[Clip], window: int) -> list[float]:
-    """Logistic regression on log spectra, trained on clean windows: clean, and under noise."""
+def runs_of(case: str, data_dir: Path) -> Iterator[Run]:
+    if case in SIMULATED:
+        yield Run(f"{case}, simulated", simulate_case(case))
+        return
+    items = read_manifest(data_dir / case / "manifest.csv")
+    if case == "cwru_48k":
+        yield Run(case, items)
+    elif case == "uestc":
+        yield Run(case, [replace(i, label=f"{i.label}_{i.group}", group=None) for i in items])
+    elif case == "gearbox":
+        rng = np.random.default_rng(0)
+        items = [levelled_and_noisy(item, rng) for item in items]
+        light = [replace(item, group=None) for item in items if item.group < "load50"]
+        yield Run("gearbox, loads 0 to 40", light, [i for i in items if i.group >= "load50"])
+    else:
+        if case == "cwru_12k":
+            items = [item for item in items if int(Path(item.file).stem) not in NOT_OF_THE_NINE]
+        for group in sorted({item.group for item in items}):
+            own, others = ([i for i in items if (i.group == group) == same] for same in (1, 0))
+            yield Run(f"{case}, {group}", own, others)
 
-    def table(clips: list[Clip]) -> tuple[np.ndarray, np.ndarray]:
-        stacks = [cut_windows(clip.signal, window) for clip in clips]
-        labels = np.repeat([clip.label for clip in clips], [len(stack) for stack in stacks])
-        return decibels(power_spectrum(np.concatenate(stacks)), 0).reshape(len(labels), -1), labels
 
-    model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
-    model.fit(*table(split.train))
-    return [model.score(*table(clips)) for clips in (split.test, noisy)]
+def levelled_and_noisy(item: LabelledRecording, rng: np.random.Generator) -> LabelledRecording:
+    signal = item.recording.samples.T - item.recording.samples.mean(0)[:, None]
+    noisy = add_noise(signal / rms(signal), 1.0, rng)
+    return replace(item, recording=replace(item.recording, samples=noisy.T))
+
+
+def trained(run: Run, options: TrainOptions, kept: Path | None) -> WaveformModel:
+    path = kept and kept / f"{run.name}.bundle"
+    if path and path.exists():
+        return WaveformModel(read_bundle(path.read_bytes()))
+    started = time.process_time()
+    bundle = train(run.learnt, options, lambda *_: None)
+    row("Training", f"{time.process_time() - started:.0f} s of CPU")
+    if path:
+        path.write_bytes(bundle.to_bytes())
+    return WaveformModel(bundle)
 
 
 def draft_mae(model: WaveformModel, clips: list[Clip]) -> float:
@@ -68,38 +106,6 @@ def draft_mae(model: WaveformModel, clips: list[Clip]) -> float:
     return float(np.mean(errors))
 
 
-def report_scores(model: WaveformModel, split: Split) -> None:
-    manifest = model.bundle.manifest
-    rng = np.random.default_rng(0)
-    noisy = [replace(c, signal=add_noise(c.signal, 0.0, rng)) for c in split.test * NOISE_DRAWS]
-    clean, under_noise = (
-        evaluate(model, [clip.as_recording(manifest) for clip in clips], STEPS)
-        for clips in (split.test, noisy)
-    )
-    base = clean["baselines"]
-    logistic = logistic_accuracies(split, noisy, manifest.window)
-    row("Test windows", f"{clean['windows']}, split by {split.name}")
-    row(
-        "SAM accuracy",
-        f"{clean['accuracy']:.2%}",
-        f"commonest label {base['majority_accuracy']:.2%}, logistic regression {logistic[0]:.2%}",
-    )
-    row("SAM at 0 dB", f"{under_noise['accuracy']:.2%}", f"logistic regression {logistic[1]:.2%}")
-    row(
-        f"SPM mean absolute error ({manifest.unit or 'unit unknown'})",
-        f"{clean['forecast_mae']:.3g}",
-        f"zeros {base['zeros_mae']:.3g}, last window {base['repeat_window_mae']:.3g}, "
-        f"draft alone {draft_mae(model, split.test):.3g}",
-    )
-    row(
-        "Rollforward keeps the state, by step",
-        percents(clean["rollforward_accuracy"]),
-        f"repeating the state {base['repeat_state_accuracy']:.2%}",
-    )
-    row("Faulty rolled to healthy, by step", percents(clean["faulty_to_healthy"]))
-    row("Own test windows called unknown", f"{clean['unknown_share']:.2%}")
-
-
 def as_record(model: WaveformModel, samples: np.ndarray) -> Recording:
     """Claims the model's rate, unit and channels, so that only the signal can give it away."""
     manifest = model.bundle.manifest
@@ -108,69 +114,119 @@ def as_record(model: WaveformModel, samples: np.ndarray) -> Recording:
     return Recording(columns, manifest.sample_rate_hz, manifest.unit, names)
 
 
-def report_unknown(model: WaveformModel, data_dir: Path, own: str) -> None:
+def unknown_among(model: WaveformModel, records: list[np.ndarray]) -> str:
+    readings = model.read([model.prepare(as_record(model, x)) for x in records], 0)
+    return f"{sum(reading.label == UNKNOWN for reading in readings)} of {len(records)}"
+
+
+def report_unknown(model: WaveformModel, test: list[Clip], data_dir: Path, case: str) -> None:
+    row("Unknown: own test records", unknown_among(model, [clip.signal.T for clip in test]))
     # CWRU's two sets come from one rig.
-    others = [rig for rig in RIGS if rig[:4] != own[:4]]
-    sources = {
+    rigs = {
         rig: [item.recording.samples for item in read_manifest(data_dir / rig / "manifest.csv")]
-        for rig in others
+        for rig in REAL
+        if rig[:4] != case[:4]
     }
     lives = sorted(data_dir.glob("lives/xjtu_*.npy"))
-    sources["xjtu"] = [record.astype(np.float32) for life in lives for record in np.load(life)]
-    rng = np.random.default_rng(0)
-    sources["white noise"] = [
-        np.float32(level) * rng.standard_normal((RECORD_SAMPLES, 3), np.float32)
-        for level in np.logspace(-3, 1, 41)
-    ]
-    for name, records in sources.items():
-        readings = model.read([model.prepare(as_record(model, x)) for x in records], 0)
-        count = sum(reading.label == UNKNOWN for reading in readings)
-        row(f"Records called unknown: {name}", f"{count} of {len(records)}")
+    rigs["xjtu"] = [record.astype(np.float32) for life in lives for record in np.load(life)[::4]]
+    everything = [record for records in rigs.values() for record in records]
+    level = np.median([clip.signal.std() for clip in test])
+    hiss = np.random.default_rng(0).standard_normal((41, RECORD_SAMPLES, 4), np.float32)
+    each = ", ".join(f"{rig} {unknown_among(model, records)}" for rig, records in rigs.items())
+    row("Unknown: other rigs", f"{unknown_among(model, everything)} ({each})")
+    row(
+        "  scaled to this rig's level",
+        unknown_among(model, [x * level / x.std() for x in everything]),
+    )
+    levels = level * np.logspace(-2, 2, 41, dtype=np.float32)
+    row("Unknown: white noise", unknown_among(model, list(hiss * levels[:, None, None])))
 
 
-def report_cpu(model: WaveformModel, split: Split) -> None:
-    signals = [np.tile(c.signal, RECORD_SAMPLES // c.signal.shape[1] + 1) for c in split.test]
-    for devices in (32, 10, 1):
+def median_cpu_s(work, *arguments) -> float:
+    times_s = []
+    for _ in range(40):
+        started = time.process_time()
+        work(*arguments)
+        times_s.append(time.process_time() - started)
+    return float(np.median(times_s))
+
+
+def report_cpu(
+    model: WaveformModel, learnt: list[Clip], test: list[Clip], aeon: str | None
+) -> None:
+    def read(records: list[Recording], steps: int) -> None:
+        model.read([model.prepare(record) for record in records], steps)
+
+    signals = [np.tile(c.signal, RECORD_SAMPLES // c.signal.shape[1] + 1) for c in test]
+    for devices in (32, 1):
         records = [as_record(model, signals[i % len(signals)].T) for i in range(devices)]
-        times_s = []
-        for _ in range(40):
-            started = time.process_time()
-            model.read([model.prepare(record) for record in records], STEPS)
-            times_s.append(time.process_time() - started)
-        row(f"CPU per record, batch of {devices}", f"{np.median(times_s) / devices * 1e3:.2f} ms")
+        record_s = median_cpu_s(read, records, 4) / devices
+        row(f"CPU a record, batch of {devices}", f"{record_s * 1e3:.2f} ms with four steps")
+
+    manifest, arrays = model.bundle.manifest, {}
+    for side, clips in (("train", learnt), ("test", test)):
+        stacks = [cut_windows(clip.signal, manifest.window) for clip in clips]
+        arrays[side] = np.concatenate(stacks)
+        arrays[f"{side}_labels"] = np.repeat([c.label for c in clips], list(map(len, stacks)))
+    records = [clip.as_recording(manifest).recording for clip in test]
+    window_s = median_cpu_s(read, records, 0) / len(arrays["test"])
+    row("CPU a window", f"{window_s * 1e6:.1f} µs, with conversion and features")
+    if aeon:
+        with tempfile.TemporaryDirectory() as folder:
+            np.savez(path := Path(folder) / "windows.npz", **arrays)
+            script = Path(__file__).with_name("minirocket.py")
+            peer = json.loads(subprocess.check_output([aeon, script, path]))
+        ratio = peer["window_s"] / window_s
+        figures = f"{peer['window_s'] * 1e6:.0f} µs, {ratio:.0f} times as long"
+        row("MiniRocket", f"{figures}; accuracy {peer['accuracy']:.2%}")
+
+
+def report(case: str, run: Run, args: argparse.Namespace) -> list[tuple[float, float]]:
+    """The model's and the regression's accuracy, on each unseen group or on the test split."""
+    print(run.name)
+    model, material = trained(run, args.options, args.bundles), prepare(run.learnt, args.options)
+    manifest, logistic = model.bundle.manifest, fit_logistic(material)
+    test = [clip_of(item, manifest) for item in run.unseen] if run.unseen else material.split.test
+    scores = evaluate(model, [clip.as_recording(manifest) for clip in test])
+    scores["baselines"]["logistic_accuracy"] = logistic(test)
+    for name, text in describe_scores(scores).items():
+        if text:
+            row(name, text)
+    if case == "cwru_48k":
+        rng = np.random.default_rng(0)
+        for snr_db in (0, -4):
+            noisy = [
+                replace(c, signal=add_noise(c.signal, snr_db, rng)) for c in test * NOISE_DRAWS
+            ]
+            row(
+                f"At {snr_db} dB",
+                f"{accuracy_on(model, noisy):.2%}; logistic {logistic(noisy):.2%}",
+            )
+        row("MAE of the draft alone", f"{draft_mae(model, test):.3g}")
+        row("MAE of the last window", f"{scores['baselines']['repeat_window_mae']:.3g}")
+        row("Faulty rolled to healthy", " ".join(f"{s:.2%}" for s in scores["faulty_to_healthy"]))
+        row("Bundle", f"{len(model.bundle.to_bytes()) / 1e6:.1f} MB")
+        report_cpu(model, material.split.train, test, args.aeon)
+    if case in REAL:
+        report_unknown(model, test, args.data_dir, case)
+    parts = [
+        [c for c in test if c.group == group] for group in dict.fromkeys(c.group for c in test)
+    ]
+    return [(accuracy_on(model, part), logistic(part)) for part in parts]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data_dir", type=Path, help="the folder that holds cwru_48k/ and the rest")
-    parser.add_argument("--dataset", default="cwru_48k")
-    parser.add_argument("--sam", choices=("spectral", "raw"), default="spectral")
-    parser.add_argument("--spm", choices=("compact", "paper"), default="compact")
-    parser.add_argument("--epochs", type=int)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--bundle", type=Path, help="score this file if it exists; else write it")
+    parser.add_argument("cases", nargs="*", help=f"of {', '.join(REAL + SIMULATED)}; default: all")
+    parser.add_argument("--options", type=TrainOptions.model_validate_json, default="{}")
+    parser.add_argument("--aeon", help="a Python with aeon installed, to time MiniRocket")
+    parser.add_argument("--bundles", type=Path, help="a folder to keep models in, and reuse them")
     args = parser.parse_args()
-    recordings = read_manifest(args.data_dir / args.dataset / "manifest.csv")
-    row("Data and machine", args.dataset, platform.machine())
-
-    if args.bundle and args.bundle.exists():
-        bundle = read_bundle(args.bundle.read_bytes())
-    else:
-        options = TrainOptions(sam=args.sam, spm=args.spm, epochs=args.epochs, seed=args.seed)
-        wall_s, cpu_s = time.monotonic(), time.process_time()
-        bundle = train(recordings, options, lambda *_: None)
-        wall_s, cpu_s = time.monotonic() - wall_s, time.process_time() - cpu_s
-        row("Training", f"{wall_s:.0f} s, of which CPU {cpu_s:.0f} s")
-        if args.bundle:
-            args.bundle.write_bytes(bundle.to_bytes())
-
-    model, manifest = WaveformModel(bundle), bundle.manifest
-    row("Bundle", f"{len(bundle.to_bytes()) / 1e6:.2f} MB", str(manifest.training))
-    clips = [clip_of(item, manifest) for item in recordings]
-    split = split_clips(clips, manifest.window, manifest.training["seed"])
-    report_cpu(model, split)
-    report_scores(model, split)
-    report_unknown(model, args.data_dir, args.dataset)
+    for case in args.cases or REAL + SIMULATED:
+        pairs = [pair for run in runs_of(case, args.data_dir) for pair in report(case, run, args)]
+        ours, theirs = np.mean(pairs, 0)
+        print(f"{case}: {ours:.2%}; logistic regression {theirs:.2%}; mean of {len(pairs)}\n")
 
 
 if __name__ == "__main__":

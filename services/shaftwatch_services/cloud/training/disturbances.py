@@ -19,8 +19,8 @@ _LEVEL_POWERS = (0.0, 1.5)
 # The standard deviations of the strongest recolouring: overall, and by the number of its knots.
 _GAIN_DB = 3.0
 _RIPPLES_DB = {4: 1.0, 16: 1.0, 64: 1.0}
-# A third of the windows stay clean, a third get noise about as strong as the signal, the rest less.
-_SNR_RANGES_DB = np.array([(200.0, 200.0), (-6.0, 2.0), (2.0, 40.0)])
+# Equally often: clean, under noise that is stronger than the signal, about as strong, and weaker.
+_SNR_RANGES_DB = np.array([(200.0, 200.0), (-6.0, -2.0), (-3.0, 3.0), (3.0, 40.0)])
 
 
 def outline_of(signal: Samples) -> Samples:

@@ -20,7 +20,7 @@ _FLAT_DB = 2.0
 # Examples are at least this many times such a label's RMS, clear of its noisy examples.
 _CLEARANCE = 2.5
 # About the machine's own level. Further away, distance rules it out.
-_LEVEL_RANGE_DB = (-15.0, 15.0)
+_LEVEL_RANGE_DB = (-25.0, 25.0)
 _SNR_RANGE_DB = (0.0, 60.0)
 # The greatest size of a made-up structure's response, by the number of its knots.
 _RESPONSE_DB = {3: 10.0, 8: 8.0, 24: 6.0, 64: 4.0}

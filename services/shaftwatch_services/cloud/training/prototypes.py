@@ -16,7 +16,7 @@ _COVERAGE = 0.995
 _MARGIN = 1.25
 # Radii are between these multiples of a prototype's RMS spread. The upper bound keeps one odd
 # validation recording from switching `unknown` off.
-_RADIUS_RANGE = (2.1, 4.0)
+_RADIUS_RANGE = (2.4, 4.0)
 
 
 def fit_prototypes(

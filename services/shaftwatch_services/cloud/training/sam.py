@@ -31,7 +31,7 @@ _SPECTRAL_LEARNING_RATE, _LEARNING_RATE = 4e-3, 2e-3
 # Tuning starts near the answer, and must not lose it.
 _TUNING_RATE_SHARE = 0.25
 # The shares of a batch that are forecasts and foreign. Forecasts change little after four steps.
-_FORECAST_SHARE = 0.25
+_FORECAST_SHARE = 0.16
 _TRAINED_STEPS = 4
 _FOREIGN_SHARE = 0.11
 # Examples are made in parts of this many, to bound memory.
