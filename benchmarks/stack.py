@@ -17,8 +17,9 @@ from typing import Any, Self, TypeVar
 import httpx
 import psutil
 
+from shaftwatch.identity.documents import FIRST_KEY_ID
 from shaftwatch.identity.keys import PrivateKey, to_multikey
-from shaftwatch.identity.webvh import FIRST_KEY_ID, scid_of
+from shaftwatch.identity.webvh import scid_of
 from shaftwatch.messages.envelope import Signer
 
 T = TypeVar("T")
@@ -98,7 +99,8 @@ class Stack:
         for service in services:
             self.spawn(service, "serve", service)
         for service in services:
-            offset = ["monitor", "registry", "cloud", "edge", "broker"].index(service)
+            # A witness has a stack of its own here, so it can have the broker's port.
+            offset = {"monitor": 0, "registry": 1, "cloud": 2, "edge": 3}.get(service, 4)
             until(lambda port=self.port + offset: listening(port))  # type: ignore[misc]
         return self
 

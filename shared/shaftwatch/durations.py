@@ -1,4 +1,6 @@
-"""Lengths of time as people say them."""
+"""Times and durations as people write them."""
+
+from datetime import UTC, datetime
 
 _UNITS = ((86_400.0, "d"), (3600.0, "h"), (60.0, "min"), (1.0, "s"))
 
@@ -11,3 +13,9 @@ def unit_for(seconds: float) -> tuple[float, str]:
 def spoken(seconds: float) -> str:
     size_s, symbol = unit_for(seconds)
     return f"{seconds:.1g} s" if 0.001 <= seconds < 1 else f"{seconds / size_s:.0f} {symbol}"
+
+
+def parse_time(text: str) -> datetime:
+    """ISO 8601, in UTC unless it has an offset. pydantic would read 20280101 as seconds."""
+    time = datetime.fromisoformat(text)
+    return time if time.tzinfo else time.replace(tzinfo=UTC)

@@ -9,13 +9,9 @@ import numpy as np
 import pytest
 from sqlalchemy import func, select
 
-from shaftwatch.identity.keys import PrivateKey
-from shaftwatch.identity.ledger import new_identity
-from shaftwatch.identity.webvh import apply_entry
 from shaftwatch.inference.bundle import starter_bundle
 from shaftwatch.inference.model import WaveformModel
-from shaftwatch.messages.envelope import Envelope, Signer
-from shaftwatch.messages.profiles import Profile
+from shaftwatch.messages.envelope import Envelope
 from shaftwatch.messages.releases import ModelVersion
 from shaftwatch_services.edge import counters, quarantine, records, streams, tables
 from shaftwatch_services.edge.intake import Intake
@@ -25,7 +21,8 @@ from shaftwatch_services.edge.results import backlog
 from shaftwatch_services.edge.shadows import Shadows
 from shaftwatch_services.edge.sync import Knowledge
 from shaftwatch_services.runtime.database import Database
-from shaftwatch_services.runtime.directory.view import Identity, View
+from shaftwatch_services.runtime.directory.view import View
+from tests.authority import Authority
 from tests.support import frames, noise, vibration
 
 NOW = 1_800_000_000.0
@@ -35,18 +32,19 @@ class Edge:
     def __init__(self, folder):
         self.database = Database(f"sqlite:///{folder}/edge.sqlite")
         self.database.migrate("shaftwatch_services.edge")
-        self.knowledge = Knowledge(View(identities={}, profiles={}), {})
+        self.authority = Authority()
+        self.knowledge = Knowledge(View(), {})
         self.signer = self.enrol("device")
         self.retained = []
         self.shadows = Shadows()
 
     def enrol(self, role):
-        key = PrivateKey.generate()
-        leaf = new_identity(role, "plant.example", key.public_key(), key)
-        self.knowledge.view.identities[leaf.scid] = Identity(role, apply_entry(None, leaf.entry))
-        if role == "device":
-            self.knowledge.view.profiles[leaf.scid] = Profile(name=leaf.scid)
-        return Signer(leaf.scid, "key-1", key)
+        signer = self.authority.enrol(role)
+        self.learn()
+        return signer
+
+    def learn(self, trusted=None):
+        self.knowledge = replace(self.knowledge, view=self.authority.view(trusted))
 
     def take(self, *items, signer=None, at=NOW):
         return self.take_from([(signer or self.signer, item) for item in items], at)
@@ -179,12 +177,10 @@ def test_a_replay_gives_no_second_result_even_after_its_digest_is_forgotten(edge
 
 
 def test_an_unknown_device_waits_until_the_ledger_has_been_asked(edge):
-    identities = edge.knowledge.view.identities
-    newcomer, stranger = edge.enrol("device"), edge.enrol("device")
-    identity, _ = identities.pop(newcomer.scid), identities.pop(stranger.scid)
+    newcomer, stranger = edge.authority.enrol("device"), Authority().enrol("device")
     for signer in (newcomer, stranger):
         assert edge.take(*frames(noise()), signer=signer) is None
-    identities[newcomer.scid] = identity
+    edge.learn()
     assert edge.take() == 0
     assert (len(edge.results()), edge.counts().refused) == (1, {})
     edge.knowledge = replace(edge.knowledge, asked_at=NOW + 1)

@@ -1,5 +1,6 @@
 """A device's baseline, in the edge's real database and through a real stack."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -20,7 +21,9 @@ class Watched(Edge):
     sent = 0
 
     def profile(self, **fields):
-        self.knowledge.view.profiles[self.signer.scid] = Profile(name="pump", rpm=1480, **fields)
+        view, profile = self.knowledge.view, Profile(name="pump", rpm=1480, **fields)
+        view = replace(view, profiles=view.profiles.updated({self.signer.scid: profile}))
+        self.knowledge = replace(self.knowledge, view=view)
 
     def send(self, gains):
         """One transaction, with a record a minute. Gives their statuses."""

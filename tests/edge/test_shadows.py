@@ -39,7 +39,7 @@ def effects(edge):
     """All that the edge has concluded, without who it is about."""
     with edge.database.read() as connection:
         memories = connection.scalars(select(tables.memories.c.memory)).all()
-    nobody = {"id": None, "did": None}
+    nobody = {"id": None, "did": None, "ledger_root": None}
     results = [result | nobody | {"shadows": None} for result in edge.results()]
     return results, [health | nobody for health in edge.retained], memories
 

@@ -13,13 +13,14 @@ from tests.support import Sensor, require
 PUBLIC = {
     "/healthz",
     "/checkpoint",
-    "/ledger/entries",
+    *(f"/ledger/{what}" for what in ("entries", "hashes", "inclusion", "consistency", "releases")),
+    "/{path}/did.json",
     "/1.0/identifiers/{did}",
     "/{path}/did.jsonl",
 }
 FOR_EDGES = {
     *("POST /api/v1/edges/batches", "POST /api/v1/edges/reports"),
-    *("GET /api/v1/revision", "GET /api/v1/changes"),
+    *("GET /api/v1/revision", "GET /api/v1/changes", "POST /api/v1/releases"),
 }
 
 

@@ -8,7 +8,7 @@ from sqlalchemy import MetaData
 from shaftwatch.errors import InputError
 from shaftwatch_services.runtime.database import Database
 
-PACKAGES = ["registry", "cloud", "edge", "monitor", "runtime.directory"]
+PACKAGES = ["registry", "cloud", "edge", "monitor", "witness", "runtime.directory"]
 
 
 def test_the_migrations_build_exactly_the_tables_that_the_code_uses(database_url):

@@ -18,7 +18,7 @@ from shaftwatch.mqtt.link import Link
 from shaftwatch.mqtt.publisher import Publisher
 from shaftwatch_services.runtime.credentials import Credentials
 from shaftwatch_services.runtime.settings import Settings
-from tests.bundles import confused
+from tests.bundles import confused, variant
 from tests.support import Sensor, broker_of, frames, noise, send_raw, vibration
 
 
@@ -146,8 +146,21 @@ def test_while_the_cloud_is_away_a_new_device_gets_a_model_that_the_edge_has(pla
 
 
 def test_a_bundle_that_the_cloud_did_not_sign_is_refused_and_the_old_model_keeps_running(plant):
-    bundle = starter_bundle()
-    plant.api.post("/models/pumps", content=bundle.to_bytes()).raise_for_status()
+    def push(seed):
+        bundle = variant(training={"seed": seed})
+        plant.api.post("/models/pumps", content=bundle.to_bytes()).raise_for_status()
+        return bundle
+
+    def change_store(statement, *values):
+        with closing(sqlite3.connect(plant.data_dir / "cloud/cloud.sqlite")) as database, database:
+            database.execute(statement, values)
+
+    def steer(version, action, cause):
+        plant.api.post(f"/models/pumps@{version}/{action}").raise_for_status()
+        until(lambda: cause in str(plant.get("/edges")["items"][0]["problems"]))
+
+    bundles = [push(seed) for seed in range(4)]
+    plant.api.delete("/models/pumps/shadow").raise_for_status()
     sensor = Sensor.register(plant, "guarded", model="pumps")
     sensor.publish(vibration())
     cloud = Credentials(Settings(data_dir=plant.data_dir), "cloud").signer()
@@ -157,16 +170,16 @@ def test_a_bundle_that_the_cloud_did_not_sign_is_refused_and_the_old_model_keeps
         (cloud, 1, "another bundle or version"),
     ]
     for version, (signer, claimed, cause) in enumerate(forgeries, 2):
+        bundle = bundles[version - 1]
         release = Release(model=ModelVersion(name="pumps", version=claimed, hash=bundle.digest))
         data = replace(bundle, signature=release.sign(signer)).to_bytes()
-        with closing(sqlite3.connect(plant.data_dir / "cloud/cloud.sqlite")) as database, database:
-            row = (version, bundle.digest, data)
-            database.execute("INSERT INTO cloud_models VALUES ('pumps', ?, ?, 0, '{}', ?)", row)
+        change_store("UPDATE cloud_models SET bundle = ? WHERE hash = ?", data, bundle.digest)
         # The last is left as the candidate of a current version that is refused too.
-        action = "shadow" if version == 4 else "promote"
-        plant.api.post(f"/models/pumps@{version}/{action}").raise_for_status()
-        until(lambda cause=cause: cause in str(plant.get("/edges")["items"][0]["problems"]))
+        steer(version, "shadow" if version == 4 else "promote", cause)
     assert "candidate pumps@4 is refused" in str(plant.get("/models/pumps/comparison"))
+    unsigned = bundles[0].to_bytes()
+    change_store("INSERT INTO cloud_models VALUES ('pumps', 5, ?, 0, '{}', ?)", "0" * 64, unsigned)
+    steer(5, "promote", "pumps@5 waits for its release in the ledger")
     sensor.publish(vibration("gear"))
     health = sensor.health(2)
     assert (health["state"]["label"], health["model"]["version"]) == ("gear", 1)

@@ -1,4 +1,4 @@
-"""How commands find the stack, and where they keep devices' private keys."""
+"""How commands find the stack, and act on its devices."""
 
 import re
 from collections.abc import Iterator
@@ -7,12 +7,13 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 from shaftwatch.errors import InputError
-from shaftwatch.identity.keys import PrivateKey, from_pem, to_multikey, to_pem
-from shaftwatch.identity.webvh import scid_of
+from shaftwatch.identity.documents import Last
+from shaftwatch.identity.proofs import Json
+from shaftwatch.identity.webvh import read_log, scid_of
 from shaftwatch.messages.envelope import Signer
 from shaftwatch.mqtt.address import BrokerAddress
+from shaftwatch_services.cli.keyring import Keyring, public, read_key
 from shaftwatch_services.runtime.client import Client
-from shaftwatch_services.runtime.files import write_private
 from shaftwatch_services.runtime.settings import Settings, load_settings
 
 Device = dict[str, Any]
@@ -41,6 +42,7 @@ def segment(text: str) -> str:
 class Connection(Client):
     def __init__(self, timeout_s: float = 30) -> None:
         self.settings = settings = load_settings()
+        self.keyring = Keyring(settings)
         left = settings.folder("client") / URL_FILE
         local = f"http://127.0.0.1:{settings.port}"
         if left.exists() and "port" not in settings.model_fields_set:
@@ -66,36 +68,39 @@ class Connection(Client):
         device: Device = self.json("PATCH", f"/api/v1/devices/{segment(name_or_did)}", json=changes)
         return device
 
-    def register(self, profile: dict[str, Any], public_key: str | None = None) -> Device:
-        """Without a public key, make a key pair here and keep its private half."""
-        path = None
-        if public_key is None:
-            key = PrivateKey.generate()
-            public_key = to_multikey(key.public_key())
-            # Saved first: a device must never be registered with a key that was then lost.
-            path = self._key_path(public_key)
-            self.settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-            write_private(path, to_pem(key))
-        try:
-            body = {"public_key": public_key, "profile": profile}
-            device: Device = self.json("POST", "/api/v1/devices", json=body)
-        except InputError:
-            if path:
-                path.unlink()
-            raise
+    def act(self, name_or_did: str, action: str, body: object = None) -> Device:
+        path = f"/api/v1/devices/{segment(name_or_did)}/{action}"
+        device: Device = self.json("POST", path, json=body)
         return device
 
+    def log(self, name_or_did: str) -> list[Json]:
+        return read_log(self.request("GET", f"/api/v1/devices/{segment(name_or_did)}/log").content)
+
+    def register(self, profile: dict[str, Any], **source: object) -> Device:
+        """`source` is a `public_key` or a `log`. With neither, a key is made here."""
+        if not source:
+            with self.keyring.making():
+                return self.register(profile, public_key=self.keyring.new_signing_keys()[0])
+        device: Device = self.json("POST", "/api/v1/devices", json={"profile": profile, **source})
+        return device
+
+    def last_frame(self, device: Device) -> Last | None:
+        """The device's last frame, as far as this client and the monitor know."""
+        known = [self.keyring.last_signed(key) for key in device["keys"].values()]
+        known.append(device["last_frame"] and Last(**device["last_frame"]))
+        return max(filter(None, known), key=lambda last: last.order, default=None)
+
     def signer(self, device: Device, key_file: Path | None = None) -> Signer:
-        for key_id, public_key in device["keys"].items():
-            path = key_file or self._key_path(public_key)
-            if key_file or path.exists():
-                key = from_pem(path.read_bytes())
-                if to_multikey(key.public_key()) == public_key:
-                    return Signer(scid_of(device["did"]), key_id, key)
+        if device["revoked"]:
+            raise InputError(f"{device['name']!r} is revoked, so edges refuse its frames")
+        for key_id, multikey in device["keys"].items():
+            path = key_file or self.keyring.signing_path(multikey)
+            if (key_file or path.exists()) and public(key := read_key(path)) == multikey:
+                return Signer(scid_of(device["did"]), key_id, key)
         if key_file:
-            raise InputError(f"{key_file} does not hold the key of {device['name']!r}")
+            raise InputError(f"{key_file} does not hold the current key of {device['name']!r}")
         raise InputError(
-            f"the private key of {device['name']!r} is not in {self._key_path('').parent}: "
+            f"the private key of {device['name']!r} is not in {self.keyring.signing}: "
             "use the data directory that it was registered from, or give its file with --key"
         )
 
@@ -104,6 +109,3 @@ class Connection(Client):
             return BrokerAddress.parse(self.settings.mqtt_url.get_secret_value())
         login = self.get("/api/v1/broker")
         return BrokerAddress(**login | {"host": login["host"] or urlsplit(self.url).hostname})
-
-    def _key_path(self, public_key: str) -> Path:
-        return self.settings.folder("client") / "keys" / f"{segment(public_key)}.pem"

@@ -3,11 +3,14 @@
 import sys
 import time
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
 from shaftwatch.errors import InputError
+from shaftwatch_services.cli import importing, lifecycle
+from shaftwatch_services.cli.key_options import PreRotate, PublicKey
 from shaftwatch_services.cli.options import (
     Bearing,
     Channel,
@@ -24,7 +27,9 @@ from shaftwatch_services.cli.options import (
     answer,
 )
 
-app = Typer(help="Register devices, change their profiles, and read their results.")
+app = Typer(help="Register devices, change their profiles and keys, and read their results.")
+app.add_typer(lifecycle.device_app)
+app.command("import")(importing.import_devices)
 
 Site = Annotated[str | None, Option(help="The site that it is in.")]
 Line = Annotated[str | None, Option(help="The line that it is on.")]
@@ -66,16 +71,33 @@ def register(
     sensitivity: Sensitivity = None,
     learning_days: LearningDays = None,
     stale_after_s: StaleAfter = None,
-    public_key: Annotated[
-        str | None, Option(help="The Multikey of a device that made its own key.")
+    public_key: PublicKey = None,
+    owner: Annotated[
+        bool, Option("--owner", help="Keep the DID's update key here, and not in the registry.")
+    ] = False,
+    pre_rotate: PreRotate = False,
+    log: Annotated[
+        Path | None, Option(metavar="FILE", help="The did.jsonl that its owner signed elsewhere.")
     ] = None,
     as_json: Json = False,
 ) -> None:
     """Make a key here, and register the device's DID and profile."""
     profile = _profile(locals())
+    from shaftwatch_services.cli import ownership
     from shaftwatch_services.cli.connection import Connection
 
-    device = Connection().register(profile, public_key)
+    if log and (owner or pre_rotate or public_key is not None):
+        raise InputError("the log has the keys, so --log takes no other option about them")
+    connection = Connection()
+    with connection.keyring.making():
+        if log:
+            source: dict[str, object] = {"log": ownership.read_log_file(log)}
+        else:
+            source = {"public_key": (key := ownership.signing_key(connection.keyring, public_key))}
+            if owner or pre_rotate:
+                host = connection.get("/api/v1/ledger")["key"].partition("/")[0]
+                source = {"log": [ownership.create(connection.keyring, host, key, pre_rotate)]}
+        device = connection.register(profile, **source)
     answer(as_json, device, f"Registered {name} as {device['did']}")
 
 
@@ -174,6 +196,7 @@ def status(
         return {
             "devices": list(connection.devices(site=site, line=line)),
             "edges": connection.get("/api/v1/edges")["items"],
+            "ledger": connection.get("/api/v1/ledger"),
         }
 
     floor = read()

@@ -13,14 +13,18 @@ from shaftwatch_services.cli import (
     analysis,
     datasets,
     devices,
+    dids,
     inspection,
     jobs,
+    ledger,
+    lifecycle,
     models,
     publishing,
     replaying,
     stack,
     sweeping,
     training,
+    witnesses,
 )
 
 app = typer.Typer(
@@ -40,6 +44,8 @@ for command in (
     replaying.replay,
     publishing.publish,
     publishing.simulate,
+    ledger.receipt,
+    ledger.verify,
     training.train,
     training.evaluate,
     sweeping.sweep,
@@ -47,6 +53,10 @@ for command in (
     app.command()(command)
 app.add_typer(datasets.app, name="dataset")
 app.add_typer(devices.app, name="device")
+app.add_typer(dids.app, name="did")
+app.add_typer(lifecycle.edge_app, name="edge")
+app.add_typer(ledger.app, name="ledger")
+app.add_typer(witnesses.app, name="witness")
 app.add_typer(models.app, name="model")
 app.add_typer(jobs.app, name="job")
 

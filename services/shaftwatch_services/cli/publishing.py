@@ -45,11 +45,13 @@ def publish(
     as_json: Json = False,
 ) -> None:
     """Send each file as one signed record, the last ending now. Returns once the edge has them."""
+    from shaftwatch.identity.documents import Last
     from shaftwatch.messages.frames import split_record
     from shaftwatch.mqtt.publisher import Publisher
     from shaftwatch.recordings.files import blaming
     from shaftwatch.recordings.reader import read_recording
     from shaftwatch_services.cli.connection import Connection
+    from shaftwatch_services.cli.keyring import public
 
     if interval is not None and not 0 < interval < math.inf:
         raise InputError("--interval must be a positive number of seconds")
@@ -58,11 +60,11 @@ def publish(
     device = connection.device(name)
     signer = connection.signer(device, key)
     # Every file is checked before any is sent, so a bad one leaves nothing half published.
-    durations_s = []
+    durations_s, frames = [], 0
     for file in files:
         recording = read(file)
         with blaming(file):
-            split_record(recording, epoch=0, first_seq=0, time_us=0, rpm=rpm)
+            frames += len(split_record(recording, epoch=0, first_seq=0, time_us=0, rpm=rpm))
         durations_s.append(recording.duration_s)
     strides_s = [interval or duration_s for duration_s in durations_s[:-1]] + durations_s[-1:]
     start_s = time.time() - sum(strides_s)
@@ -70,6 +72,7 @@ def publish(
         raise InputError("--interval would date the first record before 1970")
     with closing(Publisher(connection.broker())) as publisher:
         stream = publisher.open(signer)
+        connection.keyring.note_signed(public(signer.key), Last(epoch=stream.epoch, seq=frames - 1))
         for file, stride_s in zip(files, strides_s, strict=True):
             if len(files) > 1:
                 recording = read(file)

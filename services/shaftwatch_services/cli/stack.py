@@ -1,6 +1,7 @@
 """Commands that run the stack."""
 
 import os
+from contextlib import nullcontext
 from importlib import import_module
 from typing import Annotated, Literal
 
@@ -31,13 +32,15 @@ def up(
 
 
 def serve(
-    service: Annotated[Literal["registry", "cloud", "edge", "monitor", "broker"], Argument()],
+    service: Annotated[
+        Literal["registry", "cloud", "edge", "monitor", "broker", "witness"], Argument()
+    ],
     port: Port = None,
     mqtt_port: MqttPort = None,
     host: Host = None,
     supervised: Supervised = False,
 ) -> None:
-    """Run one service."""
+    """Run one service. The edge listens on P+3, and a witness on P+4."""
     from shaftwatch_services.runtime.files import exclusively
     from shaftwatch_services.runtime.process import end_with_parent, start_logging
     from shaftwatch_services.runtime.provision import ensure_provisioned
@@ -52,7 +55,9 @@ def serve(
     ensure_provisioned(settings, service)
     package = "runtime.broker" if service == "broker" else service
     lock = settings.folder(service) / ".lock"
-    with exclusively(lock, f"the {service} is already running in {settings.data_dir}"):
+    alone = exclusively(lock, f"the {service} is already running in {settings.data_dir}")
+    # Registries take turns in their database, so several can share one.
+    with nullcontext() if service == "registry" else alone:
         import_module(f"shaftwatch_services.{package}.service").serve(settings)
 
 

@@ -55,6 +55,24 @@ def describe_device(device: Item) -> str:
     )
 
 
+def describe_receipt(found: Item) -> str:
+    models = filter(None, (found["model"], found["trend_model"]))
+    return _lines(
+        {
+            "Verified": f"result {found['id']}, measured {found['measured_at']}",
+            "Status": found["status"],
+            "Fault": found["fault"],
+            "Device": found["did"],
+            "Edge": f"{found['edge_did']}#{found['edge_key']}",
+            "Model": "\n".join(f"{m['name']}@{m['version']} ({m['hash']})" for m in models),
+            "Ledger": f"{found['origin']} at size {found['ledger_size']}, "
+            f"under a checkpoint of size {found['checkpoint_size']}",
+            "Witnesses": ", ".join(found["witnesses"]),
+            "Notes": "\n".join(found["notes"]),
+        }
+    )
+
+
 def describe_change(item: Item) -> str:
     """A replayed record at which the status or the fault changed."""
     reason = next(iter(item["evidence"]), "")

@@ -110,7 +110,8 @@ class Supervisor:
             token = Credentials(self._settings, "monitor").text("admin.token")
             registry = Client("registry", self._settings.url_of("registry"), token)
             monitor, started = Client("monitor", self.url, token), time.time()
-            self._await(lambda: registry.get("/healthz") and monitor.get("/api/v1/models"))
+            # Until the starter model is in the ledger, an edge would assess without it.
+            self._await(lambda: registry.get("/ledger/releases") and monitor.get("/api/v1/models"))
             self._start("edge", ["serve", "edge", "--host", LOOPBACK])
             self._await(lambda: _edge_is_up(monitor, started))
             if not self._stopping.is_set():

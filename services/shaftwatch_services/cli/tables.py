@@ -14,6 +14,7 @@ from shaftwatch.condition.states import STATUSES
 from shaftwatch.durations import spoken
 from shaftwatch_services.cli.summaries import Item, ahead, level_of, losses, state_of
 
+_ORDER = (*STATUSES, "revoked")
 _STYLES = {
     "critical": "bold white on red",
     "warning": "bold red",
@@ -46,6 +47,10 @@ def _status(status: str, prefix: str = "") -> Text:
     return Text(prefix + status, _STYLES.get(status, ""))
 
 
+def _standing(device: Item) -> str:
+    return "revoked" if device["revoked"] else str(device["status"])
+
+
 def _age(time: str | None) -> str | None:
     if time is None:
         return None
@@ -61,23 +66,26 @@ def _edge_lines(edge: Item) -> list[Text]:
     ]
 
 
-def fleet_table(devices: list[Item], edges: list[Item], rows: int | None = None) -> Group:
+def fleet_table(
+    devices: list[Item], edges: list[Item], ledger: Item, rows: int | None = None
+) -> Group:
     """`rows` is the height of the screen; the least urgent devices are left out to fit it."""
-    counts = Counter(device["status"] for device in devices)
-    summary = Text(", ").join(_status(s, f"{counts[s]} ") for s in STATUSES if counts[s])
+    counts = Counter(map(_standing, devices))
+    summary = Text(", ").join(_status(s, f"{counts[s]} ") for s in _ORDER if counts[s])
     head = [
         summary or Text("No devices yet. Add one with `shaftwatch device register NAME`."),
         *(line for edge in edges for line in _edge_lines(edge)),
+        *([Text(f"Monitor: {ledger['problem']}", "bold red")] if ledger["problem"] else []),
         Text(),
     ]
-    ranked = sorted(devices, key=lambda device: STATUSES.index(device["status"]))
+    ranked = sorted(devices, key=lambda device: _ORDER.index(_standing(device)))
     body = table(
         ["Device", "Place", "Status", "Fault", "State", "Forecast", "Life", "Age"],
         (
             [
                 device["name"],
                 f"{device['site']}/{device['line']}",
-                _status(device["status"]),
+                _status(_standing(device)),
                 device["fault"],
                 state_of(device),
                 ahead(device["forecast"][-1]) if device["forecast"] else None,
@@ -92,9 +100,9 @@ def fleet_table(devices: list[Item], edges: list[Item], rows: int | None = None)
 
 def history_table(results: list[Item]) -> Table:
     return table(
-        ["Measured", "Status", "Fault", "State", "RMS"],
+        ["Measured", "Status", "Fault", "State", "RMS", "Result"],
         (
-            [r["measured_at"], _status(r["status"]), r["fault"], state_of(r), level_of(r)]
+            [r["measured_at"], _status(r["status"]), r["fault"], state_of(r), level_of(r), r["id"]]
             for r in results
         ),
     )

@@ -10,6 +10,7 @@ from shaftwatch.errors import InputError
 from shaftwatch.inference.bundle import read_bundle
 from shaftwatch.messages.fields import ModelName, ModelReference
 from shaftwatch.messages.releases import ListedVersion
+from shaftwatch_services.cloud.announcer import Announcer
 from shaftwatch_services.cloud.models import ModelStore, StoredModel
 from shaftwatch_services.cloud.rollouts import Rollout
 from shaftwatch_services.runtime.auth import require_token
@@ -20,7 +21,7 @@ _ZIP = {"application/zip": {"schema": {"type": "string", "format": "binary"}}}
 ZIP_BODY: dict[str, Any] = {"requestBody": {"required": True, "content": _ZIP}}
 
 
-def model_routes(credentials: Credentials, store: ModelStore) -> APIRouter:
+def model_routes(credentials: Credentials, store: ModelStore, announcer: Announcer) -> APIRouter:
     router = APIRouter(tags=["models"])
     admin, services = [require_token(credentials)], [require_token(credentials, services=True)]
 
@@ -36,7 +37,9 @@ def model_routes(credentials: Credentials, store: ModelStore) -> APIRouter:
 
         That is the candidate, unless it is the first or `promote` is set.
         """
-        return await run_in_threadpool(store.add, model, await request.body(), promote=promote)
+        stored = await run_in_threadpool(store.add, model, await request.body(), promote=promote)
+        await run_in_threadpool(announcer.try_now)
+        return stored
 
     @router.get("/models/{model}", dependencies=services)
     def get_model(model: ModelReference) -> StoredModel:

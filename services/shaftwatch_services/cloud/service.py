@@ -7,6 +7,7 @@ from fastapi import APIRouter, Path, Request
 from starlette.concurrency import run_in_threadpool
 
 from shaftwatch.messages.fields import ModelName, ModelReference
+from shaftwatch_services.cloud.announcer import Announcer
 from shaftwatch_services.cloud.datasets import Dataset, Datasets
 from shaftwatch_services.cloud.jobs import ID_PATTERN, Job, JobRequest, Jobs
 from shaftwatch_services.cloud.model_routes import ZIP_BODY, model_routes
@@ -73,7 +74,13 @@ def serve(settings: Settings) -> None:
     store = ModelStore(database, credentials.signer())
     datasets = Datasets(database, settings.folder("cloud"))
     jobs = Jobs(database, datasets, store)
+    announcer = Announcer(credentials, store)
+
+    def train() -> None:
+        jobs.run_next()
+        announcer.try_now()
+
     app = create_app("cloud", "Datasets, training jobs and signed model bundles.")
     app.include_router(_training_routes(credentials, datasets, jobs), prefix="/api/v1")
-    app.include_router(model_routes(credentials, store), prefix="/api/v1")
-    run_service(settings, "cloud", app, Loop(jobs.run_next))
+    app.include_router(model_routes(credentials, store, announcer), prefix="/api/v1")
+    run_service(settings, "cloud", app, Loop(train), Loop(announcer.step))

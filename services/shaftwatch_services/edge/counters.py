@@ -19,6 +19,8 @@ Reason = Literal[
     "quarantine_full",
     "wrong_role",
     "bad_signature",
+    "revoked",
+    "retired_key",
     "non_finite",
     "reused_sequence",
     "broken_record",

@@ -19,18 +19,31 @@ from shaftwatch.messages.results import Place, Result, Shadow, result_id
 from shaftwatch.recordings.recording import Recording
 from shaftwatch.trend.model import TrendModel
 from shaftwatch_services.edge import counters, quarantine, records, results
-from shaftwatch_services.edge.counters import RefusedError, Tally
+from shaftwatch_services.edge.counters import Reason, RefusedError, Tally
 from shaftwatch_services.edge.memories import Memories
 from shaftwatch_services.edge.quarantine import Arrival
 from shaftwatch_services.edge.shadows import Shadows
 from shaftwatch_services.edge.streams import Streams
 from shaftwatch_services.edge.sync import Knowledge
-from shaftwatch_services.runtime.directory.view import UnknownSignerError, WrongRoleError
+from shaftwatch_services.runtime.directory.view import (
+    RetiredKeyError,
+    RevokedError,
+    UnknownSignerError,
+    UnwitnessedError,
+    WrongRoleError,
+)
 
 # Records are assessed together until they hold this many samples, which bounds memory.
 MAX_BATCH_VALUES = 1 << 20
 _1970 = datetime.fromtimestamp(0, UTC)
 _NO_PROFILE = Profile(name="unknown")
+_REASONS: dict[type[InputError], Reason] = {
+    UnsignedError: "unsigned",
+    WrongRoleError: "wrong_role",
+    VerificationError: "bad_signature",
+    RevokedError: "revoked",
+    RetiredKeyError: "retired_key",
+}
 
 log = logging.getLogger(__name__)
 
@@ -126,19 +139,13 @@ class Intake:
             if envelope.scid != arrival.scid:
                 raise RefusedError("wrong_topic")
             frame = self._knowledge.view.open(Frame, envelope, "device")
-        except UnsignedError:
-            raise RefusedError("unsigned") from None
-        except UnknownSignerError:
-            if self._knowledge.is_later_than(arrival.at):
+        except (UnknownSignerError, UnwitnessedError):
+            if not self._knowledge.may_yet_trust(arrival.scid, envelope.key_id, arrival.at):
                 raise RefusedError("unknown_device") from None
             quarantine.hold(self._connection, arrival, envelope)
             return None
-        except WrongRoleError:
-            raise RefusedError("wrong_role") from None
-        except VerificationError:
-            raise RefusedError("bad_signature") from None
-        except InputError:
-            raise RefusedError("malformed") from None
+        except InputError as error:
+            raise RefusedError(_REASONS.get(type(error), "malformed")) from None
         return frame, envelope.payload
 
     def _assess(self) -> None:
@@ -225,7 +232,9 @@ class Intake:
             received_at=datetime.fromtimestamp(record.received_at, UTC),
             epoch=first.epoch,
             seq=first.seq,
-            ledger_size=view.tree.size,
+            parts=first.parts,
+            ledger_size=view.trusted.size,
+            ledger_root=view.trusted.root.hex(),
             rpm=first.rpm,
             shadows=shadows,
         )

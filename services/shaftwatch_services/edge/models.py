@@ -50,6 +50,8 @@ class Models:
     def __init__(self, database: Database, cloud: Client) -> None:
         self._database, self._cloud = database, cloud
         self._refused: dict[ModelVersion, tuple[float, str]] = {}
+        self._profiles: object = None
+        self._wanted: dict[str, str] = {}
         self.problems: list[str] = []
         stored = {}
         with database.read() as connection:
@@ -74,13 +76,20 @@ class Models:
         The new model is loaded before the old one is let go, so a device whose new model cannot
         be had, or is refused, keeps the one that it has.
         """
-        wanted = {
-            key: reference
-            for scid, profile in view.profiles.items()
-            for key, reference in ((scid, profile.model), (scid + TREND, profile.trend_model))
-            if reference
-        }
-        problems: list[str] = []
+        if view.profiles is not self._profiles:
+            self._profiles, self._wanted = (
+                view.profiles,
+                {
+                    key: reference
+                    for scid, profile in view.profiles.items()
+                    for key, reference in (
+                        (scid, profile.model),
+                        (scid + TREND, profile.trend_model),
+                    )
+                    if reference
+                },
+            )
+        wanted, problems = self._wanted, list[str]()
         try:
             if wanted:
                 self._fetch_list()
@@ -132,6 +141,8 @@ class Models:
             self._listed = listed
 
     def _obtain(self, view: View, version: ModelVersion) -> Running:
+        if not view.has_released(version):
+            raise UnavailableError(f"{version.reference} waits for its release in the ledger")
         retry_at, cause = self._refused.get(version, (0.0, ""))
         if time.monotonic() < retry_at:
             raise InputError(cause)

@@ -1,10 +1,11 @@
-"""Frames from a DID or key that the edge does not know yet, kept until it has asked the ledger."""
+"""Frames from a DID or key that the edge does not trust yet, kept until the ledger decides."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, func, select
 
+from shaftwatch.ledger.identities import MAX_KEY_ID
 from shaftwatch.messages.envelope import Envelope
 from shaftwatch_services.edge.counters import RefusedError
 from shaftwatch_services.edge.sync import Knowledge
@@ -31,7 +32,7 @@ def hold(connection: Connection, arrival: Arrival, envelope: Envelope) -> None:
     connection.execute(
         quarantine.insert().values(
             scid=arrival.scid,
-            key_id=envelope.key_id[:64],
+            key_id=envelope.key_id[: MAX_KEY_ID + 1],
             arrived_at=arrival.at,
             message=arrival.message,
         )
@@ -39,9 +40,9 @@ def hold(connection: Connection, arrival: Arrival, envelope: Envelope) -> None:
 
 
 def release(connection: Connection, knowledge: Knowledge) -> Iterator[Arrival]:
-    """Take out, in order, the frames whose signer is known now or is known not to exist."""
+    """Take out, in order, the frames whose signer is trusted now, or never will be."""
     held = select(*quarantine.c["id", "scid", "key_id", "arrived_at"]).order_by(quarantine.c.id)
     for id_, scid, key_id, arrived_at in connection.execute(held).all():
-        if knowledge.is_later_than(arrived_at) or knowledge.view.knows(scid, key_id):
+        if not knowledge.may_yet_trust(scid, key_id, arrived_at):
             take = quarantine.delete().filter_by(id=id_).returning(quarantine.c.message)
             yield Arrival(scid, connection.execute(take).scalar_one(), arrived_at)

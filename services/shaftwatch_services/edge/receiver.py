@@ -42,7 +42,7 @@ class Receiver:
 
     @property
     def ledger_size(self) -> int:
-        return self._sync.knowledge.view.tree.size
+        return self._sync.knowledge.view.trusted.size
 
     def step(self) -> None:
         try:

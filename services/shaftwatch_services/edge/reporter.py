@@ -20,7 +20,7 @@ class Reporter:
         self,
         database: Database,
         monitor: Client,
-        signer: Signer,
+        signer: Callable[[], Signer],
         receiver: Receiver,
         problems: Callable[[], list[str]],
     ) -> None:
@@ -48,5 +48,5 @@ class Reporter:
             frames=totals,
             devices=devices,
         )
-        self._monitor.request("POST", "/api/v1/edges/reports", content=report.sign(self._signer))
+        self._monitor.request("POST", "/api/v1/edges/reports", content=report.sign(self._signer()))
         self._sent, self._sent_at = news, time.monotonic()

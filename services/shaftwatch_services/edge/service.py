@@ -1,8 +1,8 @@
 """Puts the edge together."""
 
-from hashlib import sha256
-
+from shaftwatch.ledger.quorum import Quorum
 from shaftwatch.mqtt.link import Link
+from shaftwatch_services.edge.keys import session_id
 from shaftwatch_services.edge.models import Models
 from shaftwatch_services.edge.receiver import Receiver
 from shaftwatch_services.edge.reporter import Reporter
@@ -15,26 +15,31 @@ from shaftwatch_services.runtime.directory.follower import Follower
 from shaftwatch_services.runtime.server import Loop, run_service
 from shaftwatch_services.runtime.settings import Settings
 from shaftwatch_services.runtime.web import create_app
+from shaftwatch_services.runtime.witnesses import read_witnesses
 
 
 def serve(settings: Settings) -> None:
     credentials = Credentials(settings, "edge")
-    signer, token = credentials.signer(), credentials.text("service.token")
+    signer, token = credentials.signer, credentials.text("service.token")
     database = open_database(settings, "edge")
+
+    def quorum() -> Quorum:
+        return Quorum.of((w.key for w in read_witnesses(settings.folder("edge"))), settings.quorum)
+
+    follower = Follower(credentials, database, quorum)
     models = Models(database, Client("cloud", settings.url_of("cloud"), token, timeout_s=5))
-    sync = Sync(Follower(credentials, database), models)
+    sync = Sync(follower, models)
     monitor = Client("monitor", settings.url_of("monitor"), token)
     uplink = Uplink(database, monitor, signer)
-    # Whoever knows a client id can take over its session, so it comes from the private key.
-    session_id = "edge" + sha256(b"session" + signer.key.private_bytes_raw()).hexdigest()[:19]
-    link = Link(credentials.broker("edge"), session_id)
+    link = Link(credentials.broker("edge"), session_id(credentials))
     did = credentials.identity().did
     receiver = Receiver(database, link, sync, did, settings.rollforward_steps, uplink.wake)
-    loops = [Loop(receiver.step, finish=link.close), Loop(sync.step), Loop(uplink.step)]
+    steps = (sync.follow_ledger, sync.follow_models, uplink.step)
+    loops = [Loop(receiver.step, finish=link.close), *map(Loop, steps)]
 
     def problems() -> list[str]:
-        found = [link.problem, *(loop.problem for loop in loops), *models.problems]
-        return [problem for problem in found if problem]
+        found = [link.problem, *(loop.problem for loop in loops), follower.waiting]
+        return [problem for problem in (*found, *models.problems) if problem]
 
     reporter = Reporter(database, monitor, signer, receiver, problems)
     app = create_app("edge", "Signed frames in over MQTT; signed results out to the monitor.")

@@ -1,12 +1,13 @@
 """Keeps the edge's knowledge of devices and models up to date, away from the path of frames."""
 
 import logging
+import threading
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from shaftwatch_services.edge.models import TREND, Models, Running, trend_starter
-from shaftwatch_services.runtime.directory.follower import Follower
+from shaftwatch_services.runtime.directory.follower import WAIT_S, Follower
 from shaftwatch_services.runtime.directory.view import View
 
 log = logging.getLogger(__name__)
@@ -26,25 +27,44 @@ class Knowledge:
     def trend_of(self, scid: str) -> Running:
         return self.models.get(scid + TREND) or trend_starter()
 
-    def is_later_than(self, arrived_at: float) -> bool:
-        return self.asked_at > arrived_at
+    def may_yet_trust(self, scid: str, key_id: str, arrived_at: float) -> bool:
+        """Whether the key waits for its quorum, or may be newer than the view."""
+        key = self.view.key(scid, key_id)
+        if key is None:
+            return self.asked_at <= arrived_at
+        return not self.view.trusts(key) and scid not in self.view.revoked
 
 
 class Sync:
+    """The ledger and the models each have a loop, so no slow download holds up a revocation."""
+
     def __init__(self, follower: Follower, models: Models) -> None:
         self._follower, self._models = follower, models
+        self._followed, self._lock = threading.Event(), threading.Lock()
+        self._asked_at = 0.0
         self.knowledge = Knowledge(follower.view, models.by_device)
 
-    def step(self) -> None:
-        asked_at = self.knowledge.asked_at
+    def follow_ledger(self) -> None:
+        started_at = time.time()
         try:
-            started_at = time.time()
             self._follower.follow()
-            asked_at = started_at
+            self._asked_at = started_at
         finally:
-            # New versions of a model still arrive while the registry is away.
-            view, known_problems = self._follower.view, set(self._models.problems)
-            self._models.update(view)
-            self.knowledge = Knowledge(view, self._models.by_device, asked_at)
-            for problem in set(self._models.problems) - known_problems:
-                log.warning("%s", problem)
+            with self._lock:
+                # What the new entries grant waits for its models. What they end does not.
+                view = replace(self._follower.view, trusted=self.knowledge.view.trusted)
+                self.knowledge = replace(self.knowledge, view=view)
+            self._followed.set()
+
+    def follow_models(self) -> None:
+        # New versions of a model still arrive while the registry is away.
+        self._followed.wait(WAIT_S)
+        self._followed.clear()
+        asked_at, view = self._asked_at, self._follower.view
+        known_problems = set(self._models.problems)
+        self._models.update(view)
+        with self._lock:
+            latest = replace(self._follower.view, trusted=view.trusted)
+            self.knowledge = Knowledge(latest, self._models.by_device, asked_at)
+        for problem in set(self._models.problems) - known_problems:
+            log.warning("%s", problem)

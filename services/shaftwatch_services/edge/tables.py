@@ -1,6 +1,7 @@
 """The edge's tables. Times are seconds since 1970, by the edge's clock."""
 
 from sqlalchemy import (
+    BigInteger,
     Column,
     Double,
     Integer,
@@ -93,6 +94,14 @@ outbox = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     Column("result", Text, nullable=False),
+)
+
+# One row: the number of the batch that is being delivered, or will be next.
+sealing = Table(
+    "edge_sealing",
+    metadata,
+    Column("epoch", BigInteger, primary_key=True),
+    Column("seq", Integer, nullable=False),
 )
 
 # The verified bundles in use, and those that each device runs, keyed as in models.py.

@@ -1,41 +1,27 @@
-"""Routes for the fleet and its devices. Changes go to the registry, which owns them."""
+"""Routes that read the fleet and its devices."""
 
-import json
-from collections.abc import Mapping
-from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from datetime import datetime
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Body, Path, Query
+from fastapi import APIRouter, Path, Query
 from fastapi.responses import Response
-from pydantic import BeforeValidator, TypeAdapter, ValidationError
+from pydantic import BeforeValidator
 
 from shaftwatch.condition.states import Status
-from shaftwatch.errors import InputError, NotFoundError
-from shaftwatch.identity.webvh import scid_of
-from shaftwatch.messages.fields import ModelReference
+from shaftwatch.durations import parse_time
 from shaftwatch.messages.results import Result
 from shaftwatch_services.monitor.fleet import Floor
 from shaftwatch_services.monitor.results import CURSOR_PATTERN, Results
 from shaftwatch_services.monitor.schemas import Device, Fleet, Health
-from shaftwatch_services.runtime.client import Client
 from shaftwatch_services.runtime.directory.follower import Follower
-from shaftwatch_services.runtime.schemas import Page, Registration
+from shaftwatch_services.runtime.schemas import Page
 
 NameOrDid = Annotated[str, Path(description="The device's name or DID.", examples=["pump-01"])]
 Limit = Annotated[int, Query(ge=1, le=1000)]
-# The profile's field for each kind of model.
-MODEL_FIELDS = {"waveform": "model", "trend": "trend_model"}
-_model_reference: TypeAdapter[str] = TypeAdapter(ModelReference)
-
-
-def _parse_time(text: str) -> datetime:
-    # pydantic's own parser would read 20280101 as seconds since 1970.
-    time = datetime.fromisoformat(text)
-    return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 
 Time = Annotated[
-    Annotated[datetime, BeforeValidator(_parse_time)] | None,
+    Annotated[datetime, BeforeValidator(parse_time)] | None,
     Query(description="ISO 8601; UTC unless it has an offset. In a URL, + is written %2B."),
 ]
 
@@ -60,7 +46,7 @@ def reading_routes(follower: Follower, floor: Floor, results: Results) -> APIRou
         scids = [
             scid
             for name, scid in view.placed(site, line).items()
-            if name > cursor and status == statuses.get(scid)
+            if name > cursor and status in (None, statuses.get(scid, "stale"))
         ]
         items = floor.devices(view, scids[:limit])
         return Page(items=items, next=items[-1].name if len(scids) > limit else None)
@@ -93,46 +79,5 @@ def reading_routes(follower: Follower, floor: Floor, results: Results) -> APIRou
         next_json = f'"{following}"' if following else "null"
         body = f'{{"items":[{",".join(page)}],"next":{next_json}}}'
         return Response(body, media_type="application/json")
-
-    return router
-
-
-def changing_routes(follower: Follower, floor: Floor, registry: Client, cloud: Client) -> APIRouter:
-    router = APIRouter(tags=["devices"])
-
-    def check_models(fields: Mapping[str, object]) -> None:
-        for wanted, field in MODEL_FIELDS.items():
-            if (reference := fields.get(field)) is None:
-                continue
-            try:
-                found = cloud.get(f"/api/v1/models/{_model_reference.validate_python(reference)}")
-            except (NotFoundError, ValidationError):
-                raise InputError(f"no model is called {reference!r}") from None
-            if (kind := found["manifest"]["kind"]) != wanted:
-                raise InputError(f"{field} cannot be {reference!r}, which is a {kind} model")
-
-    @router.post("/devices", status_code=201, summary="Register a device")
-    def register(registration: Registration) -> Device:
-        """Sending the same registration again gives the same device."""
-        check_models(dict(registration.profile))
-        body = registration.model_dump(mode="json")
-        did = registry.json("POST", "/api/v1/devices", json=body)["did"]
-        return floor.devices(follower.refresh(), [scid_of(did)])[0]
-
-    @router.patch("/devices/{device}", summary="Change a profile, or assign a model")
-    def update(
-        device: NameOrDid,
-        changes: Annotated[dict[str, Any], Body(examples=[{"model": "starter", "line": "press"}])],
-    ) -> Device:
-        """The body holds the profile's fields to set. A null resets a field."""
-        scid = follower.view.find_device(device)
-        check_models(changes)
-        registry.request(
-            "PATCH",
-            f"/api/v1/devices/{scid}",
-            content=json.dumps(changes),
-            headers={"Content-Type": "application/json"},
-        )
-        return floor.devices(follower.refresh(), [scid])[0]
 
     return router

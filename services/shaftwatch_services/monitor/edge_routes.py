@@ -23,7 +23,7 @@ def edge_routes(
 
     def view_for(envelope: Envelope) -> View:
         view = follower.view
-        return view if envelope.scid in view.identities else follower.refresh()
+        return view if view.trusts(view.key(envelope.scid, envelope.key_id)) else follower.refresh()
 
     @router.get("/edges", dependencies=admin, summary="Edges, with the frames that they refused")
     def list_edges() -> Page[Edge]:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import select
 
+from shaftwatch.ledger.identities import Identity
 from shaftwatch.messages.results import EdgeCounts, EdgeReport
 from shaftwatch_services.monitor.schemas import Edge
 from shaftwatch_services.monitor.tables import reports
@@ -46,18 +47,18 @@ class Edges:
     def all(self, view: View) -> list[Edge]:
         known = self.reports()
         return [
-            _edge(view.did(scid), *known[scid])
+            _edge(view.identities[scid], *known[scid])
             if scid in known
-            else Edge(did=view.did(scid), online=False)
-            for scid, identity in view.identities.items()
-            if identity.role == "edge"
+            else Edge(did=view.did(scid), keys=view.identities[scid].current_keys, online=False)
+            for scid in sorted(view.edges)
         ]
 
 
-def _edge(did: str, reported_at: float, report: EdgeReport) -> Edge:
+def _edge(identity: Identity, reported_at: float, report: EdgeReport) -> Edge:
     return Edge(
         **dict(report),
-        did=did,
+        did=identity.did,
+        keys=identity.current_keys,
         online=report.connected and time.time() - reported_at < OFFLINE_AFTER_S,
         reported_at=datetime.fromtimestamp(reported_at, UTC),
     )

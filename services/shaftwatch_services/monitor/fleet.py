@@ -4,12 +4,12 @@ import json
 import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 from sqlalchemy import select
 
 from shaftwatch.condition.advice import advise
 from shaftwatch.condition.states import NEEDS_ATTENTION, STATUSES, Status
-from shaftwatch.identity.keys import to_multikey
 from shaftwatch.messages.profiles import Profile
 from shaftwatch_services.monitor.edges import Edges, total
 from shaftwatch_services.monitor.schemas import Device, Fleet, Health, Line, Site, StatusCounts
@@ -22,6 +22,10 @@ MAX_ATTENTION = 100
 
 def _all_statuses(counts: Counter[Status]) -> StatusCounts:
     return {status: counts[status] for status in STATUSES}
+
+
+def _stale(cause: str, advice: str | None) -> dict[str, Any]:
+    return {"status": "stale", "evidence": [cause], "advice": advice, "forecast": [], "risk": None}
 
 
 class Floor:
@@ -38,13 +42,17 @@ class Floor:
         for scid in scids:
             profile, row = view.profiles[scid], rows.get(scid)
             if row is None:
-                fields = {"status": "stale", "evidence": ["no record has come yet"]}
+                fields: dict[str, Any] = {"status": "stale", "evidence": ["no record has come yet"]}
             else:
                 fields = json.loads(row.result) | {"records": row.records}
+                last_seq = fields["seq"] + (fields.get("parts") or 1) - 1
+                fields["last_frame"] = {"epoch": fields["epoch"], "seq": last_seq}
                 if self._is_stale(profile, row.received_at, now):
                     silence = f"silent for {now - row.received_at:.0f} s; it was {row.status}"
-                    fields |= {"status": "stale", "evidence": [silence], "forecast": []}
-                    fields |= {"advice": advise("stale", None), "risk": None}
+                    fields |= _stale(silence, advise("stale", None))
+            if scid in view.revoked:
+                how = "barred" if view.identities[scid].barred else "deactivated"
+                fields |= _stale(f"it is {how}, so its frames are refused", None) | {"revoked": how}
             place = {"name": profile.name, "site": profile.site, "line": profile.line}
             found.append(Health.model_validate(fields | place | {"did": view.did(scid)}))
         return found
@@ -55,15 +63,16 @@ class Floor:
             Device(
                 **dict(health),
                 profile=view.profiles[scid],
-                keys={id_: to_multikey(key) for id_, key in view.identities[scid].keys.items()},
+                keys=view.identities[scid].current_keys,
                 frames=total(edge[scid] for edge in counts if scid in edge),
             )
             for scid, health in zip(scids, self.health(view, scids), strict=True)
         ]
 
     def statuses(self, view: View) -> dict[str, Status]:
-        """Every device's status by SCID, in order of name."""
-        statuses: dict[str, Status] = dict.fromkeys(view.by_name.values(), "stale")
+        """The status of each device that is not revoked, by SCID and in order of name."""
+        active = (scid for scid in view.by_name.values() if scid not in view.revoked)
+        statuses: dict[str, Status] = dict.fromkeys(active, "stale")
         now = time.time()
         with self._database.read() as connection:
             rows = connection.execute(select(*latest.c["scid", "status", "received_at"])).all()
@@ -82,6 +91,7 @@ class Floor:
         urgent.sort(key=lambda scid: STATUSES.index(statuses[scid]))
         return Fleet(
             devices=len(statuses),
+            revoked=len(view.revoked),
             counts=_all_statuses(Counter(statuses.values())),
             sites=[
                 Site(

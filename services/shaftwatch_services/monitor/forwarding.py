@@ -1,5 +1,6 @@
-"""Passes the cloud's routes through the monitor, and shows them in the monitor's API docs."""
+"""Passes other services' routes through the monitor, and shows the cloud's in its API docs."""
 
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 import httpx
@@ -10,20 +11,22 @@ from shaftwatch.errors import UnavailableError
 from shaftwatch_services.runtime.client import client_options
 
 _CLOUD_ROUTES = ("/api/v1/datasets", "/api/v1/jobs", "/api/v1/models")
-_HEADERS = ("authorization", "content-type", "content-length")
+_REGISTRY = "/api/v1/registry"
+_HEADERS = ("accept", "authorization", "content-type", "content-length")
 # Checking a large dataset takes a while.
 _TIMEOUT_S = 600
 
 
-def cloud_routes(url: str) -> APIRouter:
-    router = APIRouter(include_in_schema=False)
-    cloud = httpx.AsyncClient(**client_options(url, _TIMEOUT_S))
+def _forwarder(
+    service: str, url: str, prefix: str = ""
+) -> Callable[[Request], Awaitable[Response]]:
+    client = httpx.AsyncClient(**client_options(url, _TIMEOUT_S))
 
     async def forward(request: Request) -> Response:
         try:
-            answer = await cloud.request(
+            answer = await client.request(
                 request.method,
-                request.scope["raw_path"].decode("latin-1"),
+                request.scope["raw_path"].decode("latin-1").removeprefix(prefix),
                 params=str(request.query_params),
                 headers={
                     name: request.headers[name] for name in _HEADERS if name in request.headers
@@ -31,14 +34,27 @@ def cloud_routes(url: str) -> APIRouter:
                 content=request.stream(),
             )
         except httpx.TransportError as error:
-            raise UnavailableError(f"cannot reach the cloud at {url}: {error!r}") from None
+            raise UnavailableError(f"cannot reach the {service} at {url}: {error!r}") from None
         return Response(
             answer.content, answer.status_code, None, answer.headers.get("content-type")
         )
 
+    return forward
+
+
+def cloud_routes(url: str) -> APIRouter:
+    router, forward = APIRouter(include_in_schema=False), _forwarder("cloud", url)
     for route in _CLOUD_ROUTES:
         for path in (route, route + "/{rest:path}"):
             router.add_api_route(path, forward, methods=["GET", "POST", "DELETE"])
+    return router
+
+
+def registry_routes(url: str) -> APIRouter:
+    """The registry's public routes, for clients that can reach only the monitor."""
+    router, forward = APIRouter(include_in_schema=False), _forwarder("registry", url, _REGISTRY)
+    for path in ("checkpoint", "ledger/{what}", "1.0/identifiers/{did:path}"):
+        router.add_api_route(f"/registry/{path}", forward)
     return router
 
 

@@ -27,7 +27,7 @@ def _microseconds(time: datetime) -> int:
 
 def _verify(batch: Batch, seal: Seal, edge_scid: str) -> list[tuple[str, Result]]:
     """Each result with its device's SCID."""
-    if seal != Seal.over(batch.results):
+    if seal != Seal.over(batch.results, seal.epoch, seal.seq):
         raise VerificationError("the results are not the ones that the edge sealed")
     try:
         parsed = [Result.model_validate_json(text) for text in batch.results]

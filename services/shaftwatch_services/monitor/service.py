@@ -3,12 +3,19 @@
 from fastapi.responses import RedirectResponse
 
 from shaftwatch_services.monitor.analysis_routes import analysis_routes
-from shaftwatch_services.monitor.device_routes import changing_routes, reading_routes
+from shaftwatch_services.monitor.device_routes import reading_routes
 from shaftwatch_services.monitor.edge_routes import edge_routes
 from shaftwatch_services.monitor.edges import Edges
 from shaftwatch_services.monitor.fleet import Floor
-from shaftwatch_services.monitor.forwarding import cloud_routes, document_cloud_routes
+from shaftwatch_services.monitor.forwarding import (
+    cloud_routes,
+    document_cloud_routes,
+    registry_routes,
+)
+from shaftwatch_services.monitor.key_routes import key_routes
+from shaftwatch_services.monitor.ledger_routes import ledger_routes
 from shaftwatch_services.monitor.model_routes import model_routes
+from shaftwatch_services.monitor.profile_routes import profile_routes
 from shaftwatch_services.monitor.results import Results
 from shaftwatch_services.runtime.auth import require_token
 from shaftwatch_services.runtime.client import Client
@@ -24,6 +31,7 @@ def serve(settings: Settings) -> None:
     credentials = Credentials(settings, "monitor")
     database = open_database(settings, "monitor")
     follower = Follower(credentials, database)
+    following = Loop(follower.follow)
     results, edges = Results(database), Edges(database)
     floor = Floor(database, edges, settings.stale_after_s)
     token, cloud_url = credentials.text("admin.token"), settings.url_of("cloud")
@@ -38,7 +46,10 @@ def serve(settings: Settings) -> None:
     admin = [require_token(credentials)]
     for router in (
         reading_routes(follower, floor, results),
-        changing_routes(follower, floor, registry, cloud),
+        profile_routes(follower, floor, registry, cloud),
+        key_routes(follower, floor, edges, registry),
+        ledger_routes(credentials, database, follower, following, registry),
+        registry_routes(registry.url),
         analysis_routes(follower),
         model_routes(database, follower, edges, registry, cloud),
     ):
@@ -47,4 +58,4 @@ def serve(settings: Settings) -> None:
     app.include_router(cloud_routes(cloud_url), dependencies=admin)
     app.add_api_route("/", lambda: RedirectResponse("docs"), include_in_schema=False)
     document_cloud_routes(app, cloud_url)
-    run_service(settings, "monitor", app, Loop(follower.follow))
+    run_service(settings, "monitor", app, following)

@@ -1,5 +1,9 @@
 """Devices: a DID in the ledger, and a profile beside it."""
 
+import re
+from collections import Counter
+from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import Any
 
 from pydantic import ValidationError
@@ -7,42 +11,76 @@ from sqlalchemy import Connection, select
 
 from shaftwatch.errors import ConflictError, InputError, NotFoundError, describe
 from shaftwatch.identity.keys import parse_public_key, to_multikey
-from shaftwatch.identity.ledger import new_identity
+from shaftwatch.identity.resolution import check_not_ahead
+from shaftwatch.identity.webvh import location_of
+from shaftwatch.ledger.book import Book
+from shaftwatch.ledger.leaves import DidLeaf, encode, new_identity
 from shaftwatch.messages.profiles import Profile
-from shaftwatch_services.registry.ledger import Ledger
+from shaftwatch_services.registry.checkpoints import Checkpoints
+from shaftwatch_services.registry.ledger import Ledger, history, scid_at
 from shaftwatch_services.registry.tables import devices
 from shaftwatch_services.runtime.credentials import Credentials
-from shaftwatch_services.runtime.database import Database
 from shaftwatch_services.runtime.schemas import Changes, ProfileChange, Registration
 
 MAX_PAGE_PROFILES = 5000
 
 
 class Devices:
-    def __init__(self, credentials: Credentials, database: Database, ledger: Ledger) -> None:
+    def __init__(self, credentials: Credentials, ledger: Ledger) -> None:
         self._update_key = credentials.key("update.pem")
-        self._database = database
         self._ledger = ledger
 
-    def register(self, registration: Registration) -> str:
-        """Return the new DID. The same registration again gives the same DID."""
-        key, profile = parse_public_key(registration.public_key), registration.profile
-        profile.check()
-        with self._ledger.change() as (connection, revision):
-            taken = connection.execute(
-                select(devices).where(devices.c.name == profile.name)
-            ).first()
-            if taken:
-                document = self._ledger.current(connection, taken.scid)
-                keys = [method["publicKeyMultibase"] for method in document["verificationMethod"]]
-                same_profile = Profile.model_validate_json(taken.profile) == profile
-                if same_profile and to_multikey(key) in keys:
-                    return str(document["id"])
-                raise _name_taken(profile)
-            leaf = new_identity("device", self._ledger.host, key, self._update_key)
-            self._ledger.append(connection, leaf)
-            connection.execute(devices.insert().values(scid=leaf.scid, **_row(profile, revision)))
-        return leaf.did
+    def check(self, registrations: Sequence[Registration]) -> list[str | None]:
+        """The DIDs of those that are registered already. A key may be left out."""
+        with self._ledger.read() as connection:
+            return _registered(connection, registrations)
+
+    def register(self, registrations: Sequence[Registration]) -> list[str]:
+        """All or none. The same registration again gives the same DID."""
+        logs = [self._first_leaves(registration) for registration in registrations]
+        with self._ledger.change(len(logs)) as (connection, first_revision):
+            dids = _registered(connection, registrations)
+            leaves, rows, taken = list[DidLeaf](), [], set[str]()
+            for number, (registration, log) in enumerate(zip(registrations, logs, strict=True)):
+                if dids[number]:
+                    continue
+                if registration.log:
+                    location = location_of(log[0].did)
+                    if location in taken or scid_at(connection, location):
+                        raise ConflictError(f"another DID already has its log at {location}")
+                    taken.add(location)
+                leaves += log
+                rows.append(
+                    {"scid": log[0].scid, **_row(registration.profile, first_revision + number)}
+                )
+            self._ledger.append(connection, leaves)
+            if rows:
+                connection.execute(devices.insert(), rows)
+        return [did or log[0].did for did, log in zip(dids, logs, strict=True)]
+
+    def _first_leaves(self, registration: Registration) -> list[DidLeaf]:
+        host = self._ledger.host
+        if registration.public_key is not None:
+            key = parse_public_key(registration.public_key)
+            return [new_identity("device", host, key, self._update_key)]
+        if not registration.log:
+            raise InputError(
+                f"{registration.profile.name!r} needs a public_key, or its owner's log"
+            )
+        book, leaves = Book(), [DidLeaf("device", entry) for entry in registration.log]
+        for position, leaf in enumerate(leaves):
+            book.enter(position, encode(leaf))
+        identity, place = (
+            book.identities[leaves[0].scid],
+            rf"{re.escape(host)}:device:\w[\w-]{{0,63}}",
+        )
+        check_not_ahead(identity.state, datetime.now(UTC))
+        one_did = all(leaf.did == identity.did for leaf in leaves)
+        if not (one_did and re.fullmatch(place, location_of(identity.did), re.ASCII)):
+            raise InputError(f"the log must be of one DID, did:webvh:{{SCID}}:{host}:device:{{id}}")
+        if not identity.current_keys:
+            raise InputError("the DID's document has no Ed25519 Multikey as an assertionMethod")
+        return leaves
 
     def update(self, scid: str, changes: dict[str, Any]) -> None:
         """Set these fields of the profile. A null resets a field."""
@@ -60,33 +98,54 @@ class Devices:
             except ValidationError as error:
                 raise InputError(describe(error.errors())) from None
             profile.check()
-            if _owner(connection, profile.name) not in (None, scid):
+            owner = connection.scalar(select(devices.c.scid).filter_by(name=profile.name))
+            if owner not in (None, scid):
                 raise _name_taken(profile)
             update = devices.update().where(devices.c.scid == scid)
             connection.execute(update.values(_row(profile, revision)))
 
     def changes(self, after: int) -> Changes:
-        # The head is read first and bounds the profiles, so its checkpoint covers them all.
-        revision, checkpoint = self._ledger.head()
-        query = select(devices).where(devices.c.revision > after, devices.c.revision <= revision)
-        with self._database.read() as connection:
-            page = query.order_by(devices.c.revision).limit(MAX_PAGE_PROFILES)
-            rows = connection.execute(page).all()
+        with self._ledger.read() as connection:
+            # The head is read first and bounds the profiles, so its checkpoint covers them all.
+            signed = Checkpoints.read(connection)
+            new = select(devices).where(devices.c.revision.between(after + 1, signed.revision))
+            rows = connection.execute(
+                new.order_by(devices.c.revision).limit(MAX_PAGE_PROFILES)
+            ).all()
         more = len(rows) == MAX_PAGE_PROFILES
         return Changes(
-            revision=rows[-1].revision if more else revision,
+            revision=rows[-1].revision if more else signed.revision,
             more=more,
             profiles=[
                 ProfileChange(scid=row.scid, profile=Profile.model_validate_json(row.profile))
                 for row in rows
             ],
-            checkpoint=checkpoint,
+            checkpoint=signed.bare,
+            cosigned=list(signed.cosigned.values()),
         )
 
 
-def _owner(connection: Connection, name: str) -> str | None:
-    scid: str | None = connection.scalar(select(devices.c.scid).filter_by(name=name))
-    return scid
+def _registered(connection: Connection, registrations: Sequence[Registration]) -> list[str | None]:
+    """Raise if a profile cannot be used, or its name belongs to something else."""
+    names = Counter(registration.profile.name for registration in registrations)
+    if twice := [name for name, count in names.items() if count > 1]:
+        raise InputError(f"{twice[0]!r} is listed twice")
+    rows = connection.execute(select(devices).where(devices.c.name.in_(names))).all()
+    stored, dids = {row.name: row for row in rows}, list[str | None]()
+    for registration in registrations:
+        profile, key, log = registration.profile, registration.public_key, registration.log
+        profile.check()
+        if (row := stored.get(profile.name)) is None:
+            dids.append(None)
+            continue
+        book, leaves = history(connection, row.scid)
+        keys = book.identities[row.scid].current_keys.values()
+        same_key = to_multikey(parse_public_key(key)) in keys if key else bool(keys)
+        same_log = [leaf.entry for leaf in leaves[: len(log or [])]] == (log or [])
+        if not (same_key and same_log and Profile.model_validate_json(row.profile) == profile):
+            raise _name_taken(profile)
+        dids.append(leaves[0].did)
+    return dids
 
 
 def _name_taken(profile: Profile) -> ConflictError:

@@ -1,82 +1,105 @@
-"""The registry's public routes: DID resolution, DID logs and the ledger."""
+"""The public routes for DIDs: W3C resolution over HTTP, and the files at a DID's web location."""
 
 from typing import Annotated
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, unquote
 
-import rfc8785
-from fastapi import APIRouter, Header, Path, Query, Request
-from fastapi.responses import JSONResponse, PlainTextResponse, Response
+from fastapi import APIRouter, Header, Path, Request
+from fastapi.responses import JSONResponse, Response
+from pydantic import ValidationError
 
-from shaftwatch.errors import InputError, NotFoundError
-from shaftwatch_services.registry.ledger import MAX_PAGE_ENTRIES, Ledger
+from shaftwatch.errors import InputError, NotFoundError, ShaftwatchError, describe
+from shaftwatch.identity.resolution import Version
+from shaftwatch.identity.webvh import write_log
+from shaftwatch_services.registry.resolver import Resolver, UnknownMethodError
 from shaftwatch_services.runtime.schemas import EXAMPLE_DID
+from shaftwatch_services.runtime.web import problem
 
 _RESULT, _DOCUMENT = "application/did-resolution", "application/did"
 _IDENTIFIERS = "/1.0/identifiers/"
-Position = Annotated[int, Query(ge=0, lt=2**53)]
+# What each accepted type is answered with. Older clients use the names of earlier drafts.
+_ANSWERS = {
+    **dict.fromkeys([_RESULT, "application/json", "application/ld+json"], _RESULT),
+    **dict.fromkeys(["application/*", "*/*"], _RESULT),
+    **{kind: kind for kind in (_DOCUMENT, "application/did+json", "application/did+ld+json")},
+}
+_ERRORS: dict[type[ShaftwatchError], tuple[int, str]] = {
+    UnknownMethodError: (501, "METHOD_NOT_SUPPORTED"),
+    NotFoundError: (404, "NOT_FOUND"),
+    InputError: (400, "INVALID_DID"),
+    ShaftwatchError: (500, "INTERNAL_ERROR"),
+}
+_OPTIONS = [
+    {"name": field.alias, "in": "query", "schema": {"type": "string"}}
+    for field in Version.model_fields.values()
+]
+Place = Annotated[str, Path(pattern=r"^[\w./-]+$", examples=["device/3fa9c1d2e4b70a55"])]
+
+
+def _result(status: int, document: object, metadata: object, **outcome: object) -> JSONResponse:
+    body = {"didDocument": document, "didDocumentMetadata": metadata}
+    return JSONResponse(body | {"didResolutionMetadata": outcome}, status, media_type=_RESULT)
 
 
 def _failure(status: int, code: str, detail: str) -> JSONResponse:
-    error = {
-        "type": f"https://www.w3.org/ns/did#{code}",
-        "title": code.replace("_", " ").capitalize(),
-        "detail": detail,
-    }
-    body = {"didDocument": None, "didResolutionMetadata": {"error": error}}
-    return JSONResponse({**body, "didDocumentMetadata": {}}, status, media_type=_RESULT)
+    title = code.replace("_", " ").capitalize()
+    error = {"type": f"https://www.w3.org/ns/did#{code}", "title": title, "detail": detail}
+    return _result(status, None, {}, error=error)
 
 
-def public_routes(ledger: Ledger) -> APIRouter:
+def _negotiate(accept: str) -> str | None:
+    """The answer's type: that of the highest weight, and a named one before a wildcard."""
+    offers = []
+    for order, item in enumerate(accept.lower().replace(" ", "").split(",")):
+        kind, *parameters = item.split(";")
+        # A weight has one digit before its point, so text sorts as the numbers do.
+        weight = next((p[2:] for p in parameters if p.startswith("q=")), "1").rstrip("0.")
+        if kind in _ANSWERS and weight:
+            offers.append((weight, "*" not in kind, -order, _ANSWERS[kind]))
+    return max(offers)[-1] if offers else None
+
+
+def did_routes(resolver: Resolver, host: str) -> APIRouter:
     router = APIRouter(tags=["public"])
 
-    @router.get(_IDENTIFIERS + "{did}", summary="Resolve a DID")
+    @router.get(_IDENTIFIERS + "{did:path}", openapi_extra={"parameters": _OPTIONS})
     def resolve(
         request: Request,
         did: Annotated[str, Path(examples=[EXAMPLE_DID])],
         accept: Annotated[str, Header()] = _RESULT,
     ) -> JSONResponse:
-        """`Accept: application/did` gives the document alone."""
+        """Resolve a did:webvh, did:web or did:key. `Accept: application/did` gives the document."""
         # The decoded parameter would turn a %3A inside the DID into a colon: another DID.
         raw = request.scope["raw_path"].decode("latin-1").removeprefix(_IDENTIFIERS)
-        did = raw if raw.startswith("did:") else unquote(raw)
-        if did.startswith("did:") and did.count(":") > 1 and not did.startswith("did:webvh:"):
-            return _failure(501, "METHOD_NOT_SUPPORTED", "this registry resolves did:webvh only")
-        if request.query_params:
-            return _failure(501, "FEATURE_NOT_SUPPORTED", "resolution options are not supported")
+        did, _, query = (raw if raw.startswith("did:") else unquote(raw)).partition("?")
+        if did.startswith("did:") and {"/", "#"} & set(did):
+            return _failure(501, "FEATURE_NOT_SUPPORTED", "DID URLs are not dereferenced")
+        kind = _negotiate(accept or _RESULT)
+        if kind is None:
+            return _failure(406, "REPRESENTATION_NOT_SUPPORTED", f"accept {_RESULT} or {_DOCUMENT}")
         try:
-            state = ledger.resolve(did)
-        except NotFoundError as error:
-            return _failure(404, "NOT_FOUND", str(error))
-        except InputError as error:
-            return _failure(400, "INVALID_DID", str(error))
-        if _DOCUMENT in (kind.partition(";")[0].strip() for kind in accept.split(",")):
-            return JSONResponse(state.document, media_type=_DOCUMENT)
-        result = {
-            "didDocument": state.document,
-            "didResolutionMetadata": {"contentType": _DOCUMENT},
-            "didDocumentMetadata": {
-                "versionId": state.version_id,
-                "versionTime": state.version_time,
-                "created": state.created,
-                "updated": state.version_time,
-                "scid": state.scid,
-                "portable": bool(state.parameters.get("portable")),
-                "deactivated": state.deactivated,
-            },
-        }
-        return JSONResponse(result, media_type=_RESULT)
-
-    @router.get("/checkpoint", response_class=PlainTextResponse, summary="The signed ledger head")
-    def checkpoint() -> str:
-        return ledger.head()[1]
-
-    @router.get("/ledger/entries", summary=f"Up to {MAX_PAGE_ENTRIES} leaves, as they were hashed")
-    def leaves(start: Position = 0, end: Position = 2**53 - 1) -> list[str]:
-        return ledger.leaves(start, end)
+            version = Version.model_validate({**dict(parse_qsl(query)), **request.query_params})
+            document, metadata = resolver.resolve(did, version)
+        except ValidationError as error:
+            return _failure(400, "INVALID_OPTIONS", describe(error.errors()))
+        except ShaftwatchError as error:
+            status, code = next(_ERRORS[known] for known in _ERRORS if isinstance(error, known))
+            return _failure(status, code, str(error))
+        if metadata.get("deactivated"):
+            return _result(410, None, metadata)
+        if kind == _RESULT:
+            return _result(200, document, metadata, contentType=_DOCUMENT)
+        return JSONResponse(document, media_type=kind)
 
     @router.get("/{path:path}/did.jsonl", response_class=Response, summary="A DID's log")
-    def log(path: Annotated[str, Path(pattern=r"^[\w./-]+$")]) -> Response:
-        lines = b"".join(rfc8785.dumps(entry) + b"\n" for entry in ledger.log_at(path))
-        return Response(lines, media_type="text/jsonl")
+    def log(path: Place) -> Response:
+        entries, _ = resolver.own_log(f"{host}:{path.replace('/', ':')}")
+        return Response(write_log(entries), media_type="text/jsonl")
+
+    @router.get("/{path:path}/did.json", summary="The parallel did:web document")
+    def web_document(path: Place) -> JSONResponse:
+        document, metadata = resolver.resolve(f"did:web:{host}:{path.replace('/', ':')}")
+        if metadata["deactivated"]:
+            return problem(410, "the DID is deactivated")
+        return JSONResponse(document)
 
     return router

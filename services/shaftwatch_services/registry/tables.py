@@ -15,7 +15,8 @@ head = Table(
     Column("checkpoint", Text, nullable=False),
 )
 
-# The ledger. `location` is what follows the SCID in the DID, and so where its log is served.
+# The ledger. `location` is what follows the SCID in the DID, and so where its log is served. A bar
+# has no location. A release has no SCID, and `name@3` for its location.
 entries = Table(
     "registry_entries",
     metadata,
@@ -23,6 +24,24 @@ entries = Table(
     Column("scid", Text, nullable=False, index=True),
     Column("location", Text, nullable=False, index=True),
     Column("leaf", Text, nullable=False),
+)
+
+# The hash of every perfect subtree, numbered as in `merkle.Nodes`. A proof reads O(log n) of them.
+nodes = Table(
+    "registry_nodes",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("hash", LargeBinary, nullable=False),
+)
+
+# The latest checkpoint that each witness cosigned, by its verifier key, and its signature line.
+cosignatures = Table(
+    "registry_cosignatures",
+    metadata,
+    Column("witness", Text, primary_key=True),
+    Column("size", BigInteger, nullable=False),
+    Column("checkpoint", Text, nullable=False),
+    Column("line", Text, nullable=False),
 )
 
 devices = Table(

@@ -1,6 +1,8 @@
 """An HTTP client for Shaftwatch's services, which raises the errors that they raised."""
 
+import json
 import ssl
+from collections.abc import Container
 from contextlib import suppress
 from typing import Any
 
@@ -43,16 +45,22 @@ def client_options(url: str, timeout_s: float) -> dict[str, Any]:
 
 
 class Client:
-    def __init__(self, service: str, url: str, token: str, timeout_s: float = 30) -> None:
-        if not (token.isascii() and token.isalnum()):
+    def __init__(self, service: str, url: str, token: str | None, timeout_s: float = 30) -> None:
+        if token is not None and not (token.isascii() and token.isalnum()):
             raise InputError("the token must be letters and digits, as `shaftwatch token` prints")
         self.url = url
         self._service = service
-        self._http = httpx.Client(
-            headers={"Authorization": f"Bearer {token}"}, **client_options(url, timeout_s)
-        )
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        self._http = httpx.Client(headers=headers, **client_options(url, timeout_s))
 
-    def request(self, method: str, path: str, **options: Any) -> httpx.Response:
+    def request(
+        self, method: str, path: str, answers: Container[int] = (), **options: Any
+    ) -> httpx.Response:
+        """`answers` are statuses that are returned, though they are not a success."""
+        if "json" in options:
+            # httpx refuses a NaN or a lone surrogate, which the service can refuse by its name.
+            options["content"] = json.dumps(options.pop("json"), separators=(",", ":"))
+            options["headers"] = {"Content-Type": "application/json"}
         try:
             response = self._http.request(method, path, **options)
         except httpx.TransportError as error:
@@ -61,7 +69,7 @@ class Client:
             ) from None
         except (httpx.InvalidURL, UnicodeError) as error:
             raise InputError(f"a name or value cannot be sent: {error}") from None
-        if response.is_success:
+        if response.is_success or response.status_code in answers:
             return response
         detail = f"the {self._service} answered {response.status_code} {response.reason_phrase}"
         with suppress(ValueError, KeyError, TypeError):

@@ -1,12 +1,15 @@
 """Reads a service's secrets from its own folder, where `provision` put them."""
 
 from dataclasses import dataclass
+from typing import cast
 
-from shaftwatch.identity.keys import PrivateKey, from_pem
-from shaftwatch.identity.ledger import Leaf
-from shaftwatch.identity.webvh import FIRST_KEY_ID
+from shaftwatch.identity.documents import FIRST_KEY_ID
+from shaftwatch.identity.keys import PrivateKey, from_pem, to_pem
+from shaftwatch.identity.notes import LOG, Verifier
+from shaftwatch.ledger.leaves import DidLeaf, decode
 from shaftwatch.messages.envelope import Signer
 from shaftwatch.mqtt.address import BrokerAddress
+from shaftwatch_services.runtime.files import write_private
 from shaftwatch_services.runtime.settings import Service, Settings
 
 
@@ -21,11 +24,21 @@ class Credentials:
     def key(self, name: str) -> PrivateKey:
         return from_pem(self.text(name).encode())
 
-    def identity(self) -> Leaf:
-        return Leaf.decode(self.text("identity.json"))
+    def pinned(self) -> Verifier:
+        """The registry's key, as it was when this folder was made."""
+        return Verifier.parse(self.text("registry.vkey"), LOG)
+
+    def identity(self, name: str = "identity.json") -> DidLeaf:
+        return cast(DidLeaf, decode(self.text(name)))
 
     def signer(self) -> Signer:
-        return Signer(self.identity().scid, FIRST_KEY_ID, self.key("key.pem"))
+        """A rotated key has its id on a line above it, so that the two change in one step."""
+        text = self.text("key.pem")
+        key_id = text.partition("-----")[0].strip() or FIRST_KEY_ID
+        return Signer(self.identity().scid, key_id, from_pem(text.encode()))
+
+    def replace_key(self, key_id: str, key: PrivateKey) -> None:
+        write_private(self.settings.folder(self.service) / "key.pem", f"{key_id}\n{to_pem(key)}")
 
     def broker(self, username: str) -> BrokerAddress:
         """The user's own broker if one is set, or else ours with this login."""

@@ -1,7 +1,8 @@
 """One way to open SQLite or PostgreSQL, brought up to date by Alembic."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib.resources import files
 from typing import Any
 
@@ -26,7 +27,10 @@ class Database:
             parsed = make_url(url)
         except (ArgumentError, ValueError):
             raise InputError("SHAFTWATCH_DATABASE_URL is not a database URL") from None
+        self._turn: AbstractContextManager[object] = nullcontext()
         if parsed.get_backend_name() == "sqlite":
+            # SQLite's own wait is a poll, in which a busy thread can keep another out for seconds.
+            self._turn = threading.RLock()
             self._engine = create_engine(
                 parsed, connect_args={"timeout": _SQLITE_BUSY_S}, hide_parameters=True
             )
@@ -48,9 +52,11 @@ class Database:
     def read(self) -> Connection:
         return self._engine.connect()
 
-    def write(self) -> AbstractContextManager[Connection]:
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
         """A transaction that is on disk when the block ends."""
-        return self._writer.begin()
+        with self._turn, self._writer.begin() as connection:
+            yield connection
 
     def migrate(self, package: str) -> None:
         """Apply the revisions in `<package>/migrations`, all or none."""
@@ -74,8 +80,8 @@ class Database:
 
 
 def open_database(settings: Settings, service: Service) -> Database:
-    """The service's database. An edge's is always its own file, since it must work alone."""
-    if settings.database_url and service != "edge":
+    """The service's database. An edge and a witness must stand alone, so each has a file."""
+    if settings.database_url and service not in ("edge", "witness"):
         database = Database(settings.database_url.get_secret_value())
     else:
         path = settings.folder(service) / f"{service}.sqlite"

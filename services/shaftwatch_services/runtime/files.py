@@ -11,14 +11,17 @@ from filelock import FileLock, Timeout
 from shaftwatch.errors import InputError
 
 
-def write_private(path: Path, content: str) -> None:
-    """Replace the file in one step, with mode 0600, and return once it is on disk."""
+def write_private(path: Path, content: str, flush: bool = True) -> None:
+    """Replace the file in one step, with mode 0600, and with `flush` wait for the disk."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as file:
         file.write(content.encode())
         file.flush()
-        os.fsync(file.fileno())
+        if flush:
+            os.fsync(file.fileno())
     Path(file.name).replace(path)
+    if not flush:
+        return
     folder = os.open(path.parent, os.O_RDONLY)
     try:
         os.fsync(folder)

@@ -13,10 +13,11 @@ from typing import get_args
 from filelock import FileLock
 
 from shaftwatch.errors import InputError
-from shaftwatch.identity.checkpoint import verifier_key
 from shaftwatch.identity.keys import PrivateKey, from_pem, to_pem
-from shaftwatch.identity.ledger import Leaf, Role, new_identity
+from shaftwatch.identity.notes import LOG, Verifier
 from shaftwatch.identity.webvh import HOST_PATTERN
+from shaftwatch.ledger.leaves import Role, encode, new_identity
+from shaftwatch_services.runtime.credentials import Credentials
 from shaftwatch_services.runtime.files import read_or_create, write_private
 from shaftwatch_services.runtime.settings import Service, Settings
 
@@ -39,7 +40,8 @@ def provision(settings: Settings) -> None:
 
 def ensure_provisioned(settings: Settings, service: Service) -> None:
     """Provision, unless this service's folder is ready: it may be the only one on its host."""
-    if not (settings.folder(service) / _DONE).exists():
+    # A witness is someone else's, and gets no stack made around it.
+    if service != "witness" and not (settings.folder(service) / _DONE).exists():
         provision(settings)
 
 
@@ -55,7 +57,7 @@ def _provision(settings: Settings) -> None:
         return from_pem(share(name, lambda: to_pem(PrivateKey.generate()), holder).encode())
 
     def identity(role: Role, subject: PrivateKey) -> str:
-        return new_identity(role, host, subject.public_key(), update_key).encode()
+        return encode(new_identity(role, host, subject.public_key(), update_key))
 
     share("admin.token", _new_token, "monitor", "registry", "cloud")
     share("service.token", _new_token, "monitor", "registry", "cloud", "edge")
@@ -63,12 +65,13 @@ def _provision(settings: Settings) -> None:
     share("publisher.password", _new_token, "broker", "monitor")
     host = share("did.host", lambda: settings.did_host, "registry")
     ledger_key, update_key = key("ledger.pem", "registry"), key("update.pem", "registry")
-    pinned = verifier_key(f"{host}/ledger", ledger_key.public_key())
+    pinned = str(Verifier.of(f"{host}/ledger", LOG, ledger_key))
     share("registry.vkey", lambda: pinned, "registry", "monitor", "edge")
     for role in ("cloud", "edge"):
         leaf = share("identity.json", partial(identity, role, key("key.pem", role)), role)
-        share(f"enrolled/{Leaf.decode(leaf).scid}.json", partial(str, leaf), "registry")
-    for service in get_args(Service):
+        scid = Credentials(settings, role).identity().scid
+        share(f"enrolled/{scid}.json", partial(str, leaf), "registry")
+    for service in set(get_args(Service)) - {"witness"}:
         write_private(settings.folder(service) / _DONE, "")
 
 

@@ -1,12 +1,15 @@
 """Request and response bodies that more than one service speaks."""
 
-from typing import Generic, TypeVar
+from typing import Annotated, Any, Generic, Self, TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
+from shaftwatch.identity.documents import Last
+from shaftwatch.identity.webvh import SCID_PATTERN
 from shaftwatch.messages.profiles import Profile
 
 T = TypeVar("T")
+MAX_REGISTRATIONS = 1000
 
 EXAMPLE_DID = (
     "did:webvh:QmYwAPJzv5CZsnA625s3Xf2nemtYgPpHdWEz79ojWnPbdG:"
@@ -21,13 +24,59 @@ class Page(BaseModel, Generic[T]):
     )
 
 
-class Registration(BaseModel, extra="forbid"):
-    public_key: str = Field(
+PublicKeyText = Annotated[
+    str,
+    Field(
         max_length=256,
-        description="Ed25519, as a Multikey or as PEM. The private key stays with the device.",
+        description="Ed25519, as a Multikey or as PEM. The private key stays with its holder.",
         examples=["z6MkrJVnaZkeFzdQyMZu1cgjg7k1pZZ6pvBQ7XJPt4swbTQ2"],
+    ),
+]
+
+
+class Registration(BaseModel, extra="forbid"):
+    public_key: PublicKeyText | None = None
+    log: list[dict[str, Any]] | None = Field(
+        None,
+        description="In place of the key: the entries of a DID whose owner holds its update key.",
+        examples=[None],
     )
     profile: Profile
+
+    @model_validator(mode="after")
+    def _check_one_source(self) -> Self:
+        if self.public_key is not None and self.log is not None:
+            raise ValueError("give public_key or log, not both")
+        return self
+
+
+class Registrations(BaseModel, extra="forbid"):
+    items: list[Registration] = Field(min_length=1, max_length=MAX_REGISTRATIONS)
+
+
+class Rotation(BaseModel, extra="forbid"):
+    public_key: PublicKeyText
+    last: Last | None = Field(None, description="The last that the old key signed.")
+    next_key_hash: str | None = Field(
+        None,
+        pattern=f"^{SCID_PATTERN}$",
+        description="Starts pre-rotation: only the update key with this hash can sign the next "
+        "entry, so its holder becomes the DID's owner.",
+        examples=[None],
+    )
+
+
+class EvidenceRequest(BaseModel):
+    scids: list[str]
+    releases: list[str]
+    size: int = Field(ge=0, lt=2**53)
+
+
+class WitnessState(BaseModel):
+    key: str = Field(description="Its verifier key.")
+    url: str
+    size: int = Field(description="Of the last checkpoint that it cosigned.")
+    problem: str | None
 
 
 class ProfileChange(BaseModel):
@@ -42,3 +91,4 @@ class Changes(BaseModel):
     more: bool
     profiles: list[ProfileChange]
     checkpoint: str
+    cosigned: list[str] = Field(description="The latest checkpoint of each witness.")

@@ -8,9 +8,9 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from shaftwatch.errors import InputError, describe
 
-Service = Literal["registry", "cloud", "edge", "monitor", "broker"]
+Service = Literal["registry", "cloud", "edge", "monitor", "broker", "witness"]
 
-_PORT_OFFSETS = {"monitor": 0, "registry": 1, "cloud": 2, "edge": 3}
+_PORT_OFFSETS = {"monitor": 0, "registry": 1, "cloud": 2, "edge": 3, "witness": 4}
 
 
 def _absolute(path: Path) -> Path:
@@ -26,7 +26,7 @@ class Settings(BaseSettings):
     data_dir: Annotated[Path, AfterValidator(_absolute)] = Path("~/.shaftwatch")
     # An empty host would mean every interface.
     host: str = Field("127.0.0.1", min_length=1)
-    port: int = Field(8000, ge=1, le=65532)
+    port: int = Field(8000, ge=1, le=65531)
     edge_port: int | None = Field(None, ge=0, le=65535)
 
     url: str | None = None
@@ -42,6 +42,8 @@ class Settings(BaseSettings):
     mqtt_public_port: int | None = Field(None, ge=1, le=65535)
 
     did_host: str = "registry.shaftwatch.internal"
+    peers: str = ""
+    quorum: int | None = Field(None, ge=0)
     rollforward_steps: int = Field(4, ge=0, le=32)
     stale_after_s: float = Field(300, gt=0)
 

@@ -6,11 +6,13 @@ from typing import Any
 import base58
 import rfc8785
 
-from shaftwatch.errors import VerificationError
+from shaftwatch.errors import InputError, VerificationError
 from shaftwatch.identity.keys import PrivateKey, from_multikey, to_multikey, verify
 
 Json = dict[str, Any]
 
+# 64 bytes in base 58, after the prefix. Decoding takes quadratic time.
+_MAX_PROOF_VALUE = 89
 _SUITE = {
     "type": "DataIntegrityProof",
     "cryptosuite": "eddsa-jcs-2022",
@@ -38,6 +40,11 @@ def verify_proof(document: Json, proof: Json) -> str:
     controller, _, multikey = str(options["verificationMethod"]).partition("#")
     if controller != f"did:key:{multikey}" or not value.startswith("z"):
         raise VerificationError("the proof is not made by a did:key")
-    signature = base58.b58decode(value[1:])
-    verify(from_multikey(multikey), signature, _signed_bytes(document, options), "the log entry")
+    if len(value) > _MAX_PROOF_VALUE:
+        raise VerificationError("the proof is too long for an Ed25519 signature")
+    try:
+        key = from_multikey(multikey)
+    except InputError:
+        raise VerificationError("the proof is not made by an Ed25519 key") from None
+    verify(key, base58.b58decode(value[1:]), _signed_bytes(document, options), "the log entry")
     return multikey

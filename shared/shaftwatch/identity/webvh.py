@@ -1,30 +1,35 @@
-"""did:webvh 1.0: making a DID's first log entry, and verifying a log entry by entry."""
+"""did:webvh 1.0: verifying a DID's log, entry by entry."""
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime, timedelta
 from hashlib import sha256
 
 import base58
 import rfc8785
 
 from shaftwatch.errors import InputError, VerificationError
-from shaftwatch.identity.keys import PrivateKey, PublicKey, from_multikey, to_multikey
-from shaftwatch.identity.proofs import Json, make_proof, verify_proof
+from shaftwatch.identity.proofs import Json, verify_proof
 
 METHOD = "did:webvh:1.0"
-FIRST_KEY_ID = "key-1"
+PLACEHOLDER = "{SCID}"
 SCID_PATTERN = r"Qm[1-9A-HJ-NP-Za-km-z]{44}"
 # Two labels or more and no IP address, as the method requires.
 HOST_PATTERN = r"(?:[a-z0-9-]+\.)+[a-z][a-z0-9-]+"
+MAX_LOG_BYTES = 4 << 20
+# Far more than a DID document needs, and far less than any verifier's stack can take.
+MAX_DEPTH = 20
 
 _DID = re.compile(rf"did:webvh:({SCID_PATTERN})(?::(?:[\w.-]|%[0-9A-Fa-f]{{2}})+)+", re.ASCII)
-_PLACEHOLDER = "{SCID}"
+_HOST = re.compile(rf"{HOST_PATTERN}(%3A[1-9][0-9]{{0,4}})?", re.IGNORECASE)
+_FIELDS = {"versionId": str, "versionTime": str, "parameters": dict, "state": dict, "proof": list}
 _PARAMETERS = {
-    *("method", "scid", "updateKeys", "nextKeyHashes", "witness"),
-    *("watchers", "portable", "deactivated", "ttl"),
+    **{"method": str, "scid": str, "witness": dict, "ttl": int},
+    **dict.fromkeys(["updateKeys", "nextKeyHashes", "watchers"], list),
+    **dict.fromkeys(["portable", "deactivated"], bool),
 }
 
 
@@ -34,7 +39,6 @@ class DidState:
 
     version_id: str
     version_time: str
-    created: str
     parameters: Json
     document: Json
 
@@ -47,17 +51,26 @@ class DidState:
         return str(self.parameters["scid"])
 
     @property
+    def number(self) -> int:
+        return int(self.version_id.partition("-")[0])
+
+    @property
+    def time(self) -> datetime:
+        return datetime.fromisoformat(self.version_time)
+
+    @property
     def deactivated(self) -> bool:
         return bool(self.parameters.get("deactivated"))
 
-    def signing_keys(self) -> dict[str, PublicKey]:
-        """The keys that may sign for this DID, by fragment. A deactivated DID has none."""
-        allowed = [] if self.deactivated else self.document.get("assertionMethod", [])
-        return {
-            method["id"].partition("#")[2]: from_multikey(method["publicKeyMultibase"])
-            for method in self.document.get("verificationMethod", [])
-            if method["id"] in allowed
-        }
+    @property
+    def promised(self) -> list[str]:
+        """Under pre-rotation, the hashes of the only keys that may sign the next entry."""
+        return list(self.parameters.get("nextKeyHashes", []))
+
+    @property
+    def updaters(self) -> list[str]:
+        """The hashes of the keys that may sign the next entry."""
+        return self.promised or [key_hash(key) for key in self.parameters["updateKeys"]]
 
 
 def scid_of(did: str) -> str:
@@ -67,62 +80,45 @@ def scid_of(did: str) -> str:
     return match[1]
 
 
-def _multihash(data: bytes) -> str:
+def location_of(did: str) -> str:
+    """What follows the SCID: the host and the path where the log is served."""
+    return did.split(":", 3)[3]
+
+
+def multihash(data: bytes) -> str:
     return base58.b58encode(b"\x12\x20" + sha256(data).digest()).decode()
 
 
-def create_entry(location: str, subject: PublicKey, update_key: PrivateKey, now: datetime) -> Json:
-    """The first log entry of `did:webvh:{SCID}:<location>`, whose document holds `subject`."""
-    did = f"did:webvh:{_PLACEHOLDER}:{location}"
-    key_url = f"{did}#{FIRST_KEY_ID}"
-    time = now.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-    draft: Json = {
-        "versionId": _PLACEHOLDER,
-        "versionTime": time,
-        "parameters": {
-            "method": METHOD,
-            "scid": _PLACEHOLDER,
-            "updateKeys": [to_multikey(update_key.public_key())],
-            "portable": True,
-        },
-        "state": {
-            "@context": ["https://www.w3.org/ns/did/v1", "https://w3id.org/security/multikey/v1"],
-            "id": did,
-            "verificationMethod": [
-                {
-                    "id": key_url,
-                    "type": "Multikey",
-                    "controller": did,
-                    "publicKeyMultibase": to_multikey(subject),
-                }
-            ],
-            "authentication": [key_url],
-            "assertionMethod": [key_url],
-        },
-    }
-    canonical = rfc8785.dumps(draft)
-    entry: Json = json.loads(canonical.decode().replace(_PLACEHOLDER, _multihash(canonical)))
-    entry["versionId"] = f"1-{_multihash(rfc8785.dumps(entry))}"
-    return {**entry, "proof": [make_proof(entry, update_key, time)]}
+def key_hash(multikey: str) -> str:
+    return multihash(multikey.encode())
+
+
+@contextmanager
+def well_formed(what: str) -> Iterator[None]:
+    """JSON of another shape than the code expects becomes a VerificationError."""
+    try:
+        yield
+    except (AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError) as e:
+        raise VerificationError(f"{what} is malformed: {' '.join(repr(e).split())[:200]}") from None
+
+
+def read_log(data: bytes) -> list[Json]:
+    """The entries of a did.jsonl file. Nothing is verified."""
+    with well_formed("the DID log"):
+        return [dict(json.loads(line)) for line in data.splitlines() if line.strip()]
+
+
+def write_log(entries: list[Json]) -> bytes:
+    return b"".join(rfc8785.dumps(entry) + b"\n" for entry in entries)
 
 
 def apply_entry(previous: DidState | None, entry: Json) -> DidState:
-    """Verify the entry that follows `previous` (None for the first), and return the new state."""
-    try:
+    """Verify the entry that follows `previous` (None for the first), and return the new state.
+
+    It reads no clock, and leaves the proofs of DID witnesses to the resolver.
+    """
+    with well_formed("the log entry"):
         return _apply(previous, entry)
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise VerificationError(f"the log entry is malformed: {error!r}") from None
-
-
-def resolve_log(did: str, entries: Iterable[Json]) -> DidState:
-    """Verify a whole log, which must name `did`, and return its last state."""
-    state, named = None, False
-    for entry in entries:
-        state = apply_entry(state, entry)
-        named = named or state.did == did
-    if state is None or not named:
-        raise VerificationError("the log does not name the DID that was asked for")
-    return state
 
 
 def _require(condition: object, complaint: str) -> None:
@@ -130,46 +126,74 @@ def _require(condition: object, complaint: str) -> None:
         raise VerificationError(f"the log entry {complaint}")
 
 
+def _is_shallow(entry: Json) -> bool:
+    level: list[object] = [entry]
+    for _ in range(MAX_DEPTH):
+        level = [
+            child
+            for node in level
+            if isinstance(node, dict | list)
+            for child in (node.values() if isinstance(node, dict) else node)
+        ]
+        if not level:
+            return True
+    return False
+
+
 def _apply(previous: DidState | None, entry: Json) -> DidState:
+    kinds = {name: type(value) for name, value in entry.items()}
+    _require(kinds == _FIELDS, f"must have exactly {', '.join(_FIELDS)}")
+    _require(_is_shallow(entry), f"is nested more than {MAX_DEPTH} deep")
     body = {name: value for name, value in entry.items() if name != "proof"}
     changes = body["parameters"]
-    state = DidState(
-        body["versionId"],
-        body["versionTime"],
-        previous.created if previous else body["versionTime"],
-        {**previous.parameters, **changes} if previous else changes,
-        body["state"],
-    )
-    _require(changes.keys() <= _PARAMETERS, "has an unknown parameter")
-    _require(state.parameters["method"] == METHOD, f"is not {METHOD}")
-    _require(not state.parameters.get("witness"), "needs DID witnesses, which are not supported")
-    _require(scid_of(state.did) == state.scid, "names a DID with another SCID")
+    _check_parameters(changes)
+    parameters = {**previous.parameters, **changes} if previous else changes
+    state = DidState(body["versionId"], body["versionTime"], parameters, body["state"])
+    _require(parameters["method"] == METHOD, f"is not {METHOD}")
+    _require(state.time.utcoffset() == timedelta(0), "has a time that is not in UTC")
+    named = _DID.fullmatch(state.did)
+    _require(named and named[1] == state.scid, "names no did:webvh DID with its SCID")
+    _require(_HOST.fullmatch(state.did.split(":")[3]), "names a DID whose host is no domain name")
     if previous is None:
         draft = rfc8785.dumps({**body, "versionId": state.scid})
-        draft = draft.replace(state.scid.encode(), _PLACEHOLDER.encode())
-        _require(_multihash(draft) == state.scid, "does not hash to its SCID")
+        draft = draft.replace(state.scid.encode(), PLACEHOLDER.encode())
+        _require(multihash(draft) == state.scid, "does not hash to its SCID")
         number, link, authorised = 1, state.scid, changes["updateKeys"]
     else:
-        number, link = int(previous.version_id.partition("-")[0]) + 1, previous.version_id
+        number, link = previous.number + 1, previous.version_id
+        _require(state.number == number, f"is version {state.number}, where {number} is next")
         authorised = _check_update(previous, state, changes)
-    expected = f"{number}-{_multihash(rfc8785.dumps({**body, 'versionId': link}))}"
+    expected = f"{number}-{multihash(rfc8785.dumps({**body, 'versionId': link}))}"
     _require(state.version_id == expected, "does not hash to its versionId")
     signers = {verify_proof(body, proof) for proof in entry["proof"]}
     _require(signers and signers <= set(authorised), "is not signed by an update key")
     return state
 
 
+def _check_parameters(changes: Json) -> None:
+    for name, value in changes.items():
+        _require(name in _PARAMETERS, "has an unknown parameter")
+        texts = not isinstance(value, list) or all(isinstance(item, str) for item in value)
+        _require(type(value) is _PARAMETERS[name] and texts, f"has a {name} of the wrong type")
+    if rule := changes.get("witness"):
+        ids = [witness["id"] for witness in rule["witnesses"]]
+        _require(all(id_.startswith("did:key:") for id_ in ids), "has a witness that is no did:key")
+        _require(1 <= rule["threshold"] <= len(set(ids)) == len(ids), "has a bad witness threshold")
+
+
 def _check_update(previous: DidState, state: DidState, changes: Json) -> list[str]:
     """Check the rules for a later entry, and return the keys that may sign it."""
-    before, after = (datetime.fromisoformat(s.version_time) for s in (previous, state))
     portable = previous.parameters.get("portable")
     _require(not previous.deactivated, "follows a deactivation")
-    _require(after > before, "is not later than the one before")
-    _require(state.scid == previous.scid, "changes the SCID")
+    _require(state.time > previous.time, "is not later than the one before")
+    _require("scid" not in changes, "sets the SCID again")
     _require(portable or not changes.get("portable"), "makes a fixed DID portable")
-    _require(portable or state.did == previous.did, "moves a DID that is not portable")
-    if promised := previous.parameters.get("nextKeyHashes"):
-        hashes = {_multihash(key.encode()) for key in changes["updateKeys"]}
-        _require(hashes <= set(promised), "uses an update key that was not promised")
-        return list(changes["updateKeys"])
-    return list(previous.parameters["updateKeys"])
+    if state.did != previous.did:
+        _require(portable, "moves a DID that is not portable")
+        _require(previous.did in state.document.get("alsoKnownAs", []), "hides the DID's old name")
+    if not previous.promised:
+        return list(previous.parameters["updateKeys"])
+    _require({"updateKeys", "nextKeyHashes"} <= changes.keys(), "leaves out its pre-rotation keys")
+    hashes = set(map(key_hash, changes["updateKeys"]))
+    _require(hashes <= set(previous.promised), "uses an update key that was not promised")
+    return list(changes["updateKeys"])

@@ -44,7 +44,9 @@ class Result(Assessment, frozen=True):
     received_at: AwareDatetime = Field(description="The last frame, by the edge's clock.")
     epoch: int = Field(ge=0, lt=2**53)
     seq: int = Field(ge=0, lt=2**53, description="The record's first frame.")
-    ledger_size: int = Field(description="How much of the ledger the edge had verified.")
+    parts: int | None = Field(None, description="How many frames the record had.")
+    ledger_size: int = Field(description="How much of the ledger the edge trusted.")
+    ledger_root: str | None = Field(None, description="The ledger's root at that size, in hex.")
     rpm: float | None = Field(description="The speed that the device sent.", examples=[1478])
     shadows: list[Shadow] = Field([], description="They have no say in any other field.")
 
@@ -83,11 +85,14 @@ class Seal(Signed, frozen=True):
 
     size: int
     root: bytes
+    # An edge numbers its batches as a device does its frames, so a rotation can name the last.
+    epoch: int = 0
+    seq: int = 0
 
     @staticmethod
-    def over(results: Sequence[str]) -> "Seal":
-        tree = Frontier().extend(result.encode() for result in results)
-        return Seal(size=tree.size, root=tree.root)
+    def over(results: Sequence[str], epoch: int = 0, seq: int = 0) -> "Seal":
+        head = Frontier().extend(result.encode() for result in results).head
+        return Seal(size=head.size, root=head.root, epoch=epoch, seq=seq)
 
 
 class Batch(BaseModel):

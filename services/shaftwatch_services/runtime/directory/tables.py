@@ -1,6 +1,6 @@
 """The copy's tables, which live in its owner's database."""
 
-from sqlalchemy import BigInteger, Column, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Integer, LargeBinary, MetaData, Table, Text
 
 metadata = MetaData()
 
@@ -13,6 +13,8 @@ head = Table(
     Column("size", BigInteger, nullable=False),
     Column("peaks", LargeBinary, nullable=False),
     Column("checkpoint", Text, nullable=False),
+    Column("trusted_size", BigInteger),
+    Column("trusted_root", LargeBinary),
 )
 
 identities = Table(
@@ -21,6 +23,15 @@ identities = Table(
     Column("scid", Text, primary_key=True),
     Column("role", Text, nullable=False),
     Column("state", Text, nullable=False),
+    Column("revoked", Boolean),
+)
+
+releases = Table(
+    "directory_releases",
+    metadata,
+    Column("reference", Text, primary_key=True),
+    Column("hash", Text, nullable=False),
+    Column("position", BigInteger, nullable=False),
 )
 
 profiles = Table(

@@ -1,0 +1,124 @@
+"""Devices to register, from a CSV file however it was saved: a name and a profile in each row."""
+
+import csv
+import re
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from shaftwatch.errors import InputError, describe
+from shaftwatch.identity.keys import parse_public_key, to_multikey
+from shaftwatch.messages.profiles import Profile
+from shaftwatch.recordings.files import MIB, blaming, check_file, read_lines
+from shaftwatch.recordings.layout import split
+from shaftwatch.recordings.listing import MAX_HEADER_LINE, Row, number, optional
+
+MAX_LIST_BYTES = 64 * MIB
+MAX_DEVICES = 200_000
+
+_SEPARATORS = ",;\t|"
+_NUMBERS = ("rpm", "teeth", "iso_group", "stale_after_s", "learning_days")
+# Here `NA` or `None` can be a real name.
+_WORDS = ("name", "site", "line")
+_FIELDS = (*Profile.model_fields, "public_key")
+# Headings in lower case without punctuation. The names of the command's options do too.
+_COLUMNS = {field.replace("_", ""): field for field in _FIELDS} | {
+    "device": "name",
+    "devicename": "name",
+    "staleafter": "stale_after_s",
+    "velocitylimits": "velocity_limits_mm_s",
+}
+
+
+@dataclass(frozen=True)
+class ListedDevice:
+    profile: Profile
+    public_key: str | None
+
+
+@dataclass(frozen=True)
+class DeviceList:
+    devices: list[ListedDevice]
+    ignored_columns: list[str]
+
+
+def read_device_list(path: Path, max_devices: int = MAX_DEVICES) -> DeviceList:
+    check_file(path, MAX_LIST_BYTES)
+    lines = list(read_lines(path, "CSV in UTF-8"))
+    header_line, separator, headings = _find_header(lines)
+    columns = list(map(_column, headings))
+    if twice := [field for field in _FIELDS if columns.count(field) > 1]:
+        raise InputError(f"line {header_line} has two {twice[0]} columns")
+    reader = csv.reader(
+        lines[header_line:], delimiter=separator, skipinitialspace=True, strict=True
+    )
+    devices, seen = list[ListedDevice](), dict[str | None, int]()
+    try:
+        for raw in reader:
+            line, cells = header_line + reader.line_num, [cell.strip() for cell in raw]
+            remark = cells and cells[0].startswith("# ") and not any(cells[1:])
+            if not any(cells) or remark or cells[: len(headings)] == headings:
+                continue
+            if len(devices) == max_devices:
+                raise InputError(f"it lists more than {max_devices:,} devices")
+            with blaming(f"line {line}"):
+                if any(cells[len(columns) :]):
+                    raise InputError(
+                        "it has more cells than the header: "
+                        f"put quotes around a value that contains {separator!r}"
+                    )
+                devices.append(device := _device(dict(zip(columns, cells, strict=False))))
+                for value in filter(None, (device.profile.name, device.public_key)):
+                    if seen.setdefault(value, line) != line:
+                        raise InputError(f"{value!r} is already on line {seen[value]}")
+    except csv.Error as error:
+        raise InputError(f"line {header_line + reader.line_num}: {error}") from error
+    if not devices:
+        raise InputError("it lists no device below its header")
+    return DeviceList(
+        devices, [heading for heading in headings if heading and not _column(heading)]
+    )
+
+
+def _column(heading: str) -> str:
+    return _COLUMNS.get(re.sub(r"[\W_]", "", heading.lower()), "")
+
+
+def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
+    """The line with a name column that has the most known ones, with its separator and cells."""
+    headers = [
+        (sum(map(bool, columns)), -line, separator, headings)
+        for line, text in enumerate(lines[:MAX_HEADER_LINE], 1)
+        for separator in _SEPARATORS
+        for headings in [split(text[: csv.field_size_limit()], separator)]
+        if "name" in (columns := list(map(_column, headings)))
+    ]
+    if not headers:
+        raise InputError("it has no header line with a column called name")
+    _, line, separator, headings = max(headers, key=lambda header: header[:2])
+    return -line, separator, headings
+
+
+def _device(row: Row) -> ListedDevice:
+    fields: dict[str, object] = {}
+    for column in filter(None, row):
+        if column in _NUMBERS:
+            value = number(row, column)
+            given: object = int(value) if value is not None and value.is_integer() else value
+        else:
+            text = row[column] if column in _WORDS else optional(row, column)
+            # As it would be typed: a spreadsheet can hold other spaces, and accents apart.
+            given = " ".join(unicodedata.normalize("NFC", text).split()) or None
+        if given is not None:
+            fields[column] = (
+                given.lower() if column == "support" and isinstance(given, str) else given
+            )
+    key = fields.pop("public_key", None)
+    try:
+        profile = Profile.model_validate(fields)
+    except ValidationError as error:
+        raise InputError(describe(error.errors())) from None
+    profile.check()
+    return ListedDevice(profile, to_multikey(parse_public_key(row["public_key"])) if key else None)

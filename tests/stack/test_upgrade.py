@@ -1,0 +1,44 @@
+"""A data directory that 0.1.0 wrote, with keys that were made for this test alone.
+
+It has `pump` on the model `pumps` (the starter with its weights blanked), with one result at the
+monitor and one in the outbox. `fan` is a second device.
+"""
+
+import tarfile
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.stack import Stack, until
+from tests.stack.test_trust import verified
+from tests.support import vibration
+
+
+def test_a_stack_from_before_the_key_life_cycle_opens_whole_and_proves_its_results(tmp_path):
+    np.save(tmp_path / "record.npy", vibration().samples)
+    publish = ["publish", "pump", tmp_path / "record.npy", "--rate", 25_600, "--unit", "g"]
+    with Stack(tmp_path) as stack, tarfile.open(Path(__file__).with_name("0.1.0.tar.xz")) as old:
+        old.extractall(stack.data_dir, filter="data")
+        stack.run("init").check_returncode()
+        # With no registry, the edge and the monitor have only what they had stored.
+        stack.serve("broker", "monitor").serve("edge")
+        until(lambda: stack.get("/edges")["items"][0]["online"] and stack.health("pump", 2))
+        stack.cli(*publish)
+        health = stack.health("pump", 3)
+        assert (health["site"], health["model"]["name"]) == ("north", "pumps")
+
+        assert "no release of pumps@1" in stack.serve("registry").run("receipt", "pump").stderr
+        stack.serve("cloud")
+        until(lambda: stack.get("/ledger")["size"] == 6)
+        stack.cli("device", "rotate", "pump")
+        stack.cli("edge", "rotate")
+        stack.cli(*publish)
+        stack.health("pump", 4)
+        first, *_, last = stack.get("/devices/pump/history", order="oldest")["items"]
+        assert verified(stack, tmp_path, first["id"])["notes"] == [
+            "the edge's key has since been rotated",
+            "the result names the ledger's size, but not its root",
+            "pumps@1 entered the ledger after this result",
+        ]
+        assert verified(stack, tmp_path, last["id"])["notes"] == []
+        assert stack.cli("ledger", "verify")["size"] == 8
