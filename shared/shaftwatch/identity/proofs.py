@@ -27,6 +27,10 @@ def _signed_bytes(document: Json, options: Json) -> bytes:
 def make_proof(document: Json, key: PrivateKey, created: str) -> Json:
     multikey = to_multikey(key.public_key())
     options = {**_SUITE, "verificationMethod": f"did:key:{multikey}#{multikey}", "created": created}
+    return sign_proof(document, options, key)
+
+
+def sign_proof(document: Json, options: Json, key: PrivateKey) -> Json:
     signature = key.sign(_signed_bytes(document, options))
     return {**options, "proofValue": "z" + base58.b58encode(signature).decode()}
 
