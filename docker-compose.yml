@@ -35,6 +35,16 @@ x-probe: &probe
   retries: 3
   start_period: 2m
 
+x-witness: &witness
+  <<: *shaftwatch
+  profiles: [witnesses]
+  command: [shaftwatch, serve, witness]
+  healthcheck:
+    <<: *probe
+    test: [CMD, python, /opt/shaftwatch/healthcheck.py, "8004"]
+  depends_on:
+    witness-init: {condition: service_completed_successfully}
+
 services:
   # Makes whatever secrets are missing, and ends.
   init:
@@ -93,6 +103,7 @@ services:
     environment:
       SHAFTWATCH_DATABASE_URL: postgresql://registry@postgres/registry
       PGPASSFILE: /data/registry/pgpass
+      SHAFTWATCH_PEERS:
     volumes: [registry:/data/registry]
     ports:
       - ${SHAFTWATCH_HTTP_BIND:-127.0.0.1}:${SHAFTWATCH_REGISTRY_PORT:-8001}:8001
@@ -141,6 +152,7 @@ services:
     environment:
       <<: *addresses
       SHAFTWATCH_ROLLFORWARD_STEPS:
+      SHAFTWATCH_QUORUM:
     volumes: [edge:/data/edge]
     healthcheck:
       <<: *probe
@@ -168,6 +180,32 @@ services:
     depends_on:
       edge: {condition: service_healthy}
 
+  # Gives each witness a key and the registry's, lists it for the registry and the edge, and ends.
+  witness-init:
+    <<: *shaftwatch
+    profiles: [witnesses]
+    restart: "no"
+    command:
+      - sh
+      - -ec
+      - |
+        for name in witness-1 witness-2 witness-3; do
+          SHAFTWATCH_DATA_DIR=/data/$$name shaftwatch witness init /data/edge/registry.vkey --name $$name
+          shaftwatch witness add /data/$$name/witness/witness.vkey http://$$name:8004
+        done
+    volumes:
+      - registry:/data/registry
+      - edge:/data/edge
+      - witness-1:/data/witness-1/witness
+      - witness-2:/data/witness-2/witness
+      - witness-3:/data/witness-3/witness
+    depends_on:
+      init: {condition: service_completed_successfully}
+
+  witness-1: {<<: *witness, volumes: ["witness-1:/data/witness"]}
+  witness-2: {<<: *witness, volumes: ["witness-2:/data/witness"]}
+  witness-3: {<<: *witness, volumes: ["witness-3:/data/witness"]}
+
 volumes:
   postgres:
   broker:
@@ -176,3 +214,6 @@ volumes:
   monitor:
   edge:
   simulator:
+  witness-1:
+  witness-2:
+  witness-3:

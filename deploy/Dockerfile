@@ -27,7 +27,8 @@ RUN pip install --requirement /tmp/service.txt
 RUN groupadd --gid 10001 shaftwatch \
     && useradd --uid 10001 --gid 10001 --no-log-init --create-home shaftwatch \
     && install --directory --owner 10001 --group 10001 --mode 700 /data \
-        /data/registry /data/cloud /data/edge /data/monitor /data/broker /data/postgres /data/client
+        /data/registry /data/cloud /data/edge /data/monitor /data/broker /data/postgres /data/client \
+        /data/witness /data/witness-1/witness /data/witness-2/witness /data/witness-3/witness
 ENV SHAFTWATCH_DATA_DIR=/data SHAFTWATCH_HOST=0.0.0.0 PYTHONUNBUFFERED=1
 
 FROM dependencies AS service

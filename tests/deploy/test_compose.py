@@ -14,7 +14,8 @@ ROOT = Path(__file__).parents[2]
 # The file as it reads when no variable is set.
 TEXT = re.sub(r"\$\{\w+:-([^}]*)\}", r"\1", (ROOT / "docker-compose.yml").read_text())
 SERVICES = yaml.safe_load(TEXT)["services"]
-LONG_RUNNING = sorted(SERVICES.keys() - {"init"})
+LONG_RUNNING = sorted(SERVICES.keys() - {"init", "witness-init"})
+WITNESSES = ["witness-1", "witness-2", "witness-3"]
 
 
 def prerequisites(name):
@@ -38,7 +39,17 @@ def test_no_container_has_root_or_its_powers(name):
     assert not service.keys() & {"privileged", "cap_add", "volumes_from"}
 
 
-@pytest.mark.parametrize("name", LONG_RUNNING)
+def test_the_profile_adds_three_witnesses_that_each_hold_only_their_own_key():
+    optional = {name for name, s in SERVICES.items() if s.get("profiles") == ["witnesses"]}
+    assert optional == {*WITNESSES, "witness-init"}
+    assert not optional & set().union(*map(prerequisites, SERVICES.keys() - optional))
+    for name in WITNESSES:
+        assert SERVICES[name]["volumes"] == [f"{name}:/data/witness"]
+        assert f"{name}:/data/{name}/witness" in SERVICES["witness-init"]["volumes"]
+        assert "witness-init" in prerequisites(name)
+
+
+@pytest.mark.parametrize("name", sorted(set(LONG_RUNNING) - set(WITNESSES)))
 def test_a_service_mounts_only_its_own_volume_which_init_fills_first(name):
     mount = f"{name}:/data/{'client' if name == 'simulator' else name}"
     assert SERVICES[name]["volumes"] == [mount]
