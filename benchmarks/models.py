@@ -51,7 +51,7 @@ class Run:
 
 
 def row(name: str, figure: object) -> None:
-    print(f"  {name:<28}{figure}", flush=True)
+    print(f"  {name:<30}{figure}", flush=True)
 
 
 def runs_of(case: str, data_dir: Path) -> Iterator[Run]:

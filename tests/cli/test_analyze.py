@@ -1,10 +1,10 @@
 import json
-import sys
+from functools import partial
 
 import numpy as np
 import pytest
 
-from shaftwatch_services.cli.main import main
+from tests.cli.terminal import run_in
 from tests.condition.rig import Rig
 
 SIGNAL = ("--rate", "25600", "--unit", "g")
@@ -12,7 +12,7 @@ MACHINE = (*SIGNAL, "--rpm", "1500", "--bearing", "6205")
 
 
 @pytest.fixture
-def analyze(tmp_path, monkeypatch, capsys):
+def analyze(tmp_path, monkeypatch):
     """Runs the command among a few files, and gives its exit status, output and errors."""
     monkeypatch.chdir(tmp_path)
     rig = Rig(seconds=1)
@@ -21,13 +21,7 @@ def analyze(tmp_path, monkeypatch, capsys):
     np.save("heavy.npy", rig.noise() + rig.orders({1: 4}))
     np.save("flat.npy", np.zeros(25_600))
 
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["shaftwatch", "analyze", *arguments])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code or 0, *capsys.readouterr()
-
-    return run
+    return partial(run_in, tmp_path, "analyze")
 
 
 def rows(output, *keys):

@@ -1,6 +1,4 @@
 import re
-import shutil
-import subprocess
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -12,7 +10,7 @@ from shaftwatch.condition.nameplate import Nameplate
 from shaftwatch.report.page import describe_file, write_page
 from shaftwatch.report.plot import LEFT
 from tests.condition.rig import Rig
-from tests.support import require
+from tests.report.browser import rendered
 
 NAMEPLATE = Nameplate(rpm=1480, bearing="6205")
 MARKUP = '"><img src=x><script>document.title=1</script>'
@@ -71,17 +69,10 @@ def test_an_odd_record_is_still_drawn_with_finite_numbers(signal, unit, nameplat
 
 
 def test_in_a_browser_the_plots_draw_and_names_with_markup_stay_text(faulty, tmp_path):
-    browser = require(shutil.which("chromium"), "Chromium")
     samples = faulty.samples.repeat(2, axis=1)
     named = replace(faulty, samples=samples, channels=(MARKUP, "y"), unit="<img src=x>")
     (tmp_path / "a.html").write_text(report(named, MARKUP) + report(faulty), encoding="utf-8")
-    options = [
-        *("--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"),
-        *("--disable-component-update", "--no-proxy-server", f"--user-data-dir={tmp_path}"),
-        "--host-resolver-rules=MAP * ~NOTFOUND",
-    ]
-    command = [browser, *options, "--dump-dom", (tmp_path / "a.html").as_uri()]
-    page = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
+    page = rendered(tmp_path / "a.html")
     assert page.count("<polyline") == 7
     assert '<h2>"&gt;&lt;img src=x&gt;&lt;script&gt;' in page
     assert not re.search("<img|<script", re.sub('aria-label="[^"]*"', "", page))

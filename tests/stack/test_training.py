@@ -67,6 +67,15 @@ def test_models_trained_in_the_cloud_and_here_reach_a_running_edge(stack, manife
     assert until(lambda: runs(remote))["model"]["version"] == 1
     assert edge.is_running()
 
+    # A folder of one new label tunes the cloud's model, and the result starts in shadow.
+    (tmp_path / "new" / "loose").mkdir(parents=True)
+    np.save(tmp_path / "new/loose/1.npy", vibration("looseness", 2).samples)
+    options = ("--remote", "--name", "rig", "--base", "rig@1", "--epochs", 2)
+    tuned = stack.cli("train", tmp_path / "new", *options, "--rate", 25_600, "--unit", "g")
+    assert (tuned["version"], tuned["role"]) == (3, "candidate")
+    assert tuned["tuning"]["base"] == remote["hash"] and tuned["accuracy"] > 0.8
+    assert stack.cli("model", "card", "rig@3")["labels"] == [*LABELS, "loose"]
+
 
 def test_a_job_runs_in_its_own_process_and_a_cancelled_one_publishes_nothing(stack, manifest):
     job = start_job(stack, manifest, "endless", epochs=1000).json()

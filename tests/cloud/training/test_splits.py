@@ -67,3 +67,39 @@ def test_drawn_windows_stay_inside_their_side_and_balance_the_labels():
 def test_noise_at_0_db_has_the_signals_power():
     signal = np.full((1, 100_000), 3, np.float32)
     assert add_noise(signal, 0.0, np.random.default_rng(0)).std() == pytest.approx(3, rel=0.01)
+
+
+def test_named_groups_are_the_test_set_in_any_letter_case():
+    split = split_clips(clips(["Slow", "mid", "fast"]), WINDOW, 0, test_groups=["slow", "fast"])
+    assert [{clip.group for clip in side} for side in sides(split)] == [
+        {"mid"},
+        {"mid"},
+        {"Slow", "fast"},
+    ]
+
+
+def test_a_split_by_time_can_be_asked_for_and_then_learns_every_group():
+    split = split_clips(clips("xyz"), WINDOW, 0, "time")
+    assert (split.name, {clip.group for clip in split.train}) == ("time", set("xyz"))
+
+
+@pytest.mark.parametrize(
+    ("groups", "by", "tested", "cause"),
+    [
+        ("xy", None, ["z"], "no group is called 'z', only x, y"),
+        ("xy", None, ["x", "y"], "in a test group and in another"),
+        ("x", "group", None, "in a test group and in another"),
+        (["x", None], "group", None, "a group for every recording"),
+        ("xy", "time", ["x"], "split by time"),
+    ],
+)
+def test_a_split_by_group_that_was_asked_for_never_becomes_another(groups, by, tested, cause):
+    with pytest.raises(InputError, match=cause):
+        split_clips(clips(groups), WINDOW, 0, by, tested)
+
+
+def test_windows_that_were_saved_as_files_are_split_in_order_and_never_shuffled():
+    for seed in range(3):
+        split = split_clips(clips([None] * 10, WINDOW), WINDOW, seed)
+        numbers = [int(clip.file[4:]) for side in sides(split) for clip in side]
+        assert numbers == list(range(20))

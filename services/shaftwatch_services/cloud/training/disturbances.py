@@ -87,9 +87,9 @@ def recolour(signals: Samples, most: float, rng: np.random.Generator) -> Samples
     return coloured
 
 
-def add_some_noise(signals: Samples, rng: np.random.Generator) -> Samples:
-    low, high = rng.choice(_SNR_RANGES_DB, len(signals)).T[..., None, None]
-    return add_noise(signals, rng.uniform(low, high), rng)
+def draw_snrs_db(count: int, rng: np.random.Generator) -> NDArray[np.float64]:
+    low, high = rng.choice(_SNR_RANGES_DB, count).T[..., None, None]
+    return np.asarray(rng.uniform(low, high))
 
 
 def add_noise(

@@ -20,12 +20,14 @@ _FLAT_DB = 2.0
 # Examples are at least this many times such a label's RMS, clear of its noisy examples.
 _CLEARANCE = 2.5
 # About the machine's own level. Further away, distance rules it out.
-_LEVEL_RANGE_DB = (-25.0, 25.0)
+_LEVEL_RANGE_DB = (-20.0, 20.0)
 _SNR_RANGE_DB = (0.0, 60.0)
 # The greatest size of a made-up structure's response, by the number of its knots.
 _RESPONSE_DB = {3: 10.0, 8: 8.0, 24: 6.0, 64: 4.0}
 # The shares whose source is noise and not this machine's own, and whose response is flat.
-_NOISE_SHARE, _FLAT_SHARE = 0.3, 0.1
+_NOISE_SHARE, _FLAT_SHARE = 0.3, 0.05
+# The share that is plain hiss, as a dead sensor gives.
+_HISS_SHARE = 0.15
 # The share that has this machine's resonances, but further up or down by a factor in this range.
 _MOVED_SHARE, _MOVED_FACTORS = 0.35, (1.3, 4.0)
 _SMOOTHED_SHARE = 1 / 128
@@ -51,7 +53,8 @@ class Foreigners:
         outlines = _outlines(np.abs(spectra) ** 2)
         noise = fft.rfft(self._rng.standard_normal(own.shape, np.float32))
         sources = np.where(self._some(count, _NOISE_SHARE), noise, spectra / outlines)
-        windows = fft.irfft(sources * self._responses(outlines))
+        hiss = self._some(count, _HISS_SHARE)
+        windows = fft.irfft(np.where(hiss, noise, sources * self._responses(outlines)))
         level = np.maximum(
             rms(own) * gain_of(self._between(count, _LEVEL_RANGE_DB)), self._least_rms
         )

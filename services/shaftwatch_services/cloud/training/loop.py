@@ -41,11 +41,12 @@ class Course:
     trained: bool = False
     batch: int = BATCH
     device: str = "cpu"
+    accuracy: Callable[[Tensor, Tensor], float] | None = None
 
 
 @dataclass(frozen=True)
 class Epoch:
-    """`accuracy` is the validation set's, where the targets are classes."""
+    """`accuracy` is the validation set's, where the course has one."""
 
     training_loss: float
     validation_loss: float
@@ -119,9 +120,7 @@ def _assess(network: nn.Module, course: Course) -> tuple[float, float | None]:
         parts = zip(*(torch.split(values, size) for values in inputs), strict=True)
         outputs = torch.cat([_run(network, course, list(part)) for part in parts])
         loss = course.loss(outputs, targets).item()
-    if targets.is_floating_point() or outputs.shape[:-1] != targets.shape:
-        return loss, None
-    return loss, (outputs.argmax(-1) == targets).float().mean().item()
+    return loss, course.accuracy(outputs, targets) if course.accuracy else None
 
 
 def _run(network: nn.Module, course: Course, inputs: list[Tensor]) -> Tensor:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from shaftwatch.inference.features import Features, extract_features
 from shaftwatch.inference.forecaster import Forecaster
@@ -15,8 +15,12 @@ from shaftwatch.inference.network import Network
 from shaftwatch.inference.novelty import Prototypes
 from shaftwatch.inference.options import TrainOptions
 from shaftwatch.recordings.recording import Samples
-from shaftwatch_services.cloud.training.classifiers import Classifier
-from shaftwatch_services.cloud.training.disturbances import add_some_noise
+from shaftwatch_services.cloud.training.classifiers import (
+    Classifier,
+    state_loss,
+    wanted_probabilities,
+)
+from shaftwatch_services.cloud.training.disturbances import add_noise, draw_snrs_db
 from shaftwatch_services.cloud.training.effort import Effort, effort_for
 from shaftwatch_services.cloud.training.export import Exported, export
 from shaftwatch_services.cloud.training.foreign import Foreigners
@@ -25,6 +29,7 @@ from shaftwatch_services.cloud.training.material import Material
 from shaftwatch_services.cloud.training.prototypes import fit_prototypes
 from shaftwatch_services.cloud.training.quantisation import quantise
 from shaftwatch_services.cloud.training.sampling import Classes, Sampler
+from shaftwatch_services.cloud.training.spm import HISTORY_WINDOWS
 from shaftwatch_services.cloud.training.weights import flatten
 
 _SPECTRAL_LEARNING_RATE, _LEARNING_RATE = 4e-3, 2e-3
@@ -38,9 +43,8 @@ _FOREIGN_SHARE = 0.11
 _PART = 128
 _SCALING_PARTS = 8
 _PROTOTYPE_PARTS, _RADIUS_PARTS = 96, 16
-_LABEL_SMOOTHING = 0.02
-# An ordered class lends this much of its target to each neighbour, so a near miss costs less.
-_NEIGHBOUR_SHARE = 0.05
+# A measured window with no more noise than this is quiet.
+_QUIET_SNR_DB = 10
 # The validation accuracy that 8 bits may cost.
 _INT8_LOSS = 0.005
 
@@ -78,9 +82,13 @@ def train_sam(
     def examples(sampler: Sampler, count: int) -> tuple[Samples, Classes]:
         ahead, states_ahead = forecasts(sampler, round(_FORECAST_SHARE * count))
         foreign = foreigners.windows(round(_FOREIGN_SHARE * count))
-        measured, states = _measured(sampler, count - len(ahead) - len(foreign))
-        classes = np.concatenate([states, states_ahead, np.full(len(foreign), labels)])
-        return features(np.concatenate([measured, ahead, foreign])).inputs, classes
+        measured, states = sampler.varied(count - len(ahead) - len(foreign), sampler.window)
+        snrs_db = draw_snrs_db(len(measured), sampler.rng)
+        windows = np.concatenate([add_noise(measured, snrs_db, sampler.rng), ahead, foreign])
+        targets = np.zeros((len(windows), 2), np.int64)
+        targets[:, 0] = np.concatenate([states, states_ahead, np.full(len(foreign), labels)])
+        targets[: len(measured), 1] = snrs_db.ravel() >= _QUIET_SNR_DB
+        return features(windows).inputs, targets
 
     def many(sampler: Sampler, parts: int) -> tuple[Samples, Classes]:
         inputs, classes = zip(*(examples(sampler, _PART) for _ in range(parts)), strict=True)
@@ -106,7 +114,8 @@ def train_sam(
     course = Course(
         draw=partial(examples, train),
         validation=held,
-        loss=partial(_loss, _targets(labels, ordered=material.scale is not None)),
+        loss=partial(state_loss, wanted_probabilities(labels, material.scale is not None)),
+        accuracy=lambda logits, targets: (logits.argmax(1) == targets[:, 0]).float().mean().item(),
         epochs=material.epochs,
         batches=effort.batches,
         learning_rate=rate * (_TUNING_RATE_SHARE if start else 1),
@@ -122,41 +131,26 @@ def train_sam(
     return TrainedSam(exported, flatten(network), *familiar, history, effort, int8)
 
 
-def _measured(sampler: Sampler, count: int) -> tuple[Samples, Classes]:
-    windows, classes = sampler.varied(count, sampler.window)
-    return add_some_noise(windows, sampler.rng), classes
+def _measured(sampler: Sampler, count: int, windows: int = 1) -> tuple[Samples, Classes]:
+    signals, classes = sampler.varied(count, windows * sampler.window)
+    return add_noise(signals, draw_snrs_db(count, sampler.rng), sampler.rng), classes
 
 
 def _forecasts(forecaster: Forecaster, sampler: Sampler, count: int) -> tuple[Samples, Classes]:
     """Every step of some rollforwards, each labelled with the state that it started from."""
-    histories, classes = sampler.varied(count // _TRAINED_STEPS, forecaster.bank.history)
-    noisy = add_some_noise(histories, sampler.rng)
-    rolled = forecaster.roll(sampler.shorten(noisy), _TRAINED_STEPS)
+    histories, classes = _measured(sampler, count // _TRAINED_STEPS, HISTORY_WINDOWS)
+    rolled = forecaster.roll(sampler.shorten(histories), _TRAINED_STEPS)
     return np.concatenate(list(rolled)), np.tile(classes, _TRAINED_STEPS)
 
 
-def _targets(labels: int, ordered: bool) -> Tensor:
-    """Each state's row of the probabilities that are wanted for it."""
-    targets = torch.eye(labels + 1)
-    if ordered:
-        steps = torch.arange(labels)
-        targets[:-1, :-1] += _NEIGHBOUR_SHARE * ((steps[:, None] - steps).abs() == 1)
-    return targets / targets.sum(1, keepdim=True)
-
-
-def _loss(targets: Tensor, logits: Tensor, classes: Tensor) -> Tensor:
-    wanted = targets[classes].expand_as(logits).flatten(0, -2)
-    return nn.functional.cross_entropy(
-        logits.flatten(0, -2), wanted, label_smoothing=_LABEL_SMOOTHING
-    )
-
-
 def _try_int8(
-    exported: Exported, typical: Samples, inputs: Samples, classes: Classes
+    exported: Exported, typical: Samples, inputs: Samples, targets: Classes
 ) -> tuple[Exported, dict[str, Any]]:
     def accuracy(onnx: bytes) -> float:
         network, parts = Network("export", onnx), np.split(inputs, len(inputs) // 8)
-        return float(np.mean(np.concatenate([network(p) for p in parts]).argmax(1) == classes))
+        return float(
+            np.mean(np.concatenate([network(p) for p in parts]).argmax(1) == targets[:, 0])
+        )
 
     small = quantise(exported.onnx, typical)
     before, after = accuracy(exported.onnx), accuracy(small)
