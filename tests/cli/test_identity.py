@@ -5,6 +5,8 @@ import json
 
 import numpy as np
 import pytest
+from did_webvh.askar import AskarSigningKey
+from did_webvh.core.state import DocumentState
 from did_webvh.resolver import resolve_did
 
 from benchmarks.stack import Stack
@@ -56,6 +58,8 @@ def test_an_owner_signs_with_no_server_and_the_administrator_can_still_bar(stack
     entry = json.loads(log.read_text().splitlines()[1])
     for forged in ({}, entry | {"parameters": {"ttl": 1}}, entry | {"proof": []}):
         assert stack.api.post("/devices/owned/log", json=forged).status_code == 422
+    deep = {"profile": {"name": "deep"}, "log": [json.loads('{"a":' * 300 + "1" + "}" * 300)]}
+    assert "nested" in stack.api.post("/devices", json=deep).json()["detail"]
     assert stack.cli("device", "submit", "owned", log)["keys"] == keys
     key_file = owner.data_dir / f"client/keys/{keys['key-2']}.pem"
     stack.cli("publish", "owned", *record, "--key", key_file)
@@ -71,6 +75,25 @@ def test_an_owner_signs_with_no_server_and_the_administrator_can_still_bar(stack
 
     owner.cli("did", "create", tmp_path / "far.jsonl", "--host", "other.example")
     assert "one DID" in refusal(stack, "device", "register", "far", "--log", tmp_path / "far.jsonl")
+
+
+def test_a_log_that_other_software_signed_is_registered_and_continued(stack):
+    update_key, first, second = AskarSigningKey.generate("ed25519"), fresh_key(), fresh_key()
+
+    def document(did, key_id, multikey):
+        method = {"id": f"#{key_id}", "type": "Multikey", "publicKeyMultibase": multikey}
+        return {"id": did, "verificationMethod": [method], "assertionMethod": [f"#{key_id}"]}
+
+    parameters = {"method": "did:webvh:1.0", "updateKeys": [update_key.multikey]}
+    did = "did:webvh:{SCID}:registry.shaftwatch.internal:device:theirs"
+    state = DocumentState.initial(parameters, document(did, "a", first))
+    state.sign(update_key)
+    body = {"profile": {"name": "foreign"}, "log": [state.history_line()]}
+    assert stack.api.post("/devices", json=body).json()["keys"] == {"a": first}
+    state = state.create_next(document(state.document_id, "b", second))
+    state.sign(update_key)
+    answer = stack.api.post("/devices/foreign/log", json=state.history_line())
+    assert answer.json()["keys"] == {"b": second}
 
 
 def test_a_csv_registers_all_or_none_and_can_be_imported_again(stack, record, tmp_path):

@@ -17,6 +17,7 @@ def read(tmp_path, text, encoding="utf-8", **options):
     "text",
     [
         CLEAN,
+        f"```csv\n{CLEAN}```\n",
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace(",", ";").replace("1480.5", "1480,5"),
         CLEAN.replace(",", "\t").replace("\t2\t", "\t2.0\t"),
@@ -32,6 +33,10 @@ def test_a_list_reads_the_same_however_it_was_saved(tmp_path, text):
     first = Profile(name="Süd 1", site="NA", rpm=1480.5, iso_group=2, support="rigid")
     found = [(device.profile, device.public_key) for device in read(tmp_path, text).devices]
     assert found == [(first, KEY), (Profile(name="007"), None)]
+
+
+def test_a_bearing_that_was_saved_as_a_float_is_still_its_designation(tmp_path):
+    assert read(tmp_path, "name,bearing\na,6205.0\n").devices[0].profile.bearing == "6205"
 
 
 def test_columns_that_mean_nothing_here_are_named(tmp_path):
@@ -51,6 +56,7 @@ def test_columns_that_mean_nothing_here_are_named(tmp_path):
         ("name;rpm\na;1.480\n", "line 2: .* group thousands"),
         ("name,fault_orders\na,3.5,5.4,2.3,0.4\n", "put quotes"),
         ("name,bearing\na,9999999\n", "line 2: .*9999999"),
+        ("name,site\n# checked, twice\n", "line 2: it may be a remark"),
         ('name\n"a\n', "line 2"),
         ("name\na\nb\nc\nd\n", "more than 3 devices"),
     ],

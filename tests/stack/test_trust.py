@@ -55,9 +55,9 @@ def test_backlogs_and_receipts_outlast_the_rotation_of_a_devices_key_and_the_edg
     assert plant.run(*publish, "--timeout", 1).returncode == 1
     last = plant.cli("device", "rotate", "pump")["old_key_last"]
     assert list(plant.cli("edge", "rotate")["keys"]) == ["key-2"]
+    old.send(frames(noise(), epoch=last["epoch"], seq=last["seq"] + 1))
     plant.serve("edge")
     old.health(3)
-    old.send(frames(noise(), epoch=last["epoch"], seq=last["seq"] + 1))
     assert until(lambda: old.counts()["refused"]) == {"retired_key": 1}
     report = EdgeReport(
         connected=True, backlog=0, ledger_size=1, problems=[], frames={}, devices={}

@@ -98,7 +98,8 @@ def register(
                 host = connection.get("/api/v1/ledger")["key"].partition("/")[0]
                 source = {"log": [ownership.create(connection.keyring, host, key, pre_rotate)]}
         device = connection.register(profile, **source)
-    answer(as_json, device, f"Registered {name} as {device['did']}")
+    kept = f"\nIts next change needs a key in {connection.keyring.updating}: keep that safe."
+    answer(as_json, device, f"Registered {name} as {device['did']}" + kept * (owner or pre_rotate))
 
 
 @app.command("set")

@@ -36,7 +36,10 @@ def download(url: str | None) -> Copy:
     client, base = (
         (Client("registry", url, None), "") if url else (Connection(), "/api/v1/registry")
     )
-    checkpoint = client.request("GET", f"{base}/checkpoint").text
+    answer = client.request("GET", f"{base}/checkpoint", answers=[404])
+    if not answer.is_success:
+        raise InputError(f"{client.url} is no registry: it serves no checkpoint")
+    checkpoint = answer.text
     size = read_checkpoint(checkpoint)[1].size
 
     def pages(what: str) -> Iterator[bytes]:

@@ -123,16 +123,10 @@ def resolve(
     as_json: Json = False,
 ) -> None:
     """Show a DID's document and metadata: the latest, or as of a version or a time."""
-    from shaftwatch.durations import parse_time
     from shaftwatch_services.cli.connection import Connection, segment
 
-    options = (
-        {} if version is None else {"versionNumber" if version.isdigit() else "versionId": version}
-    )
-    try:
-        options |= {} if time is None else {"versionTime": parse_time(time).isoformat()}
-    except ValueError:
-        raise InputError(f"--time must be ISO 8601, as 2027-03-01T12:00, not {time!r}") from None
+    by_version = "versionNumber" if (version or "").isdigit() else "versionId"
+    options = {k: v for k, v in {by_version: version, "versionTime": time}.items() if v is not None}
     connection = Connection()
     did = name if name.startswith("did:") else connection.device(name)["did"]
     path = f"/api/v1/registry/1.0/identifiers/{segment(did)}"

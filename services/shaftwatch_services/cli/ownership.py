@@ -1,5 +1,6 @@
 """Signing a DID's entries as its owner, with update keys that no registry has."""
 
+import re
 import time
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,7 +11,7 @@ from shaftwatch.identity.documents import Last
 from shaftwatch.identity.keys import PrivateKey, parse_public_key, to_multikey
 from shaftwatch.identity.proofs import Json
 from shaftwatch.identity.resolution import resolve_log
-from shaftwatch.identity.webvh import MAX_LOG_BYTES, DidState, read_log
+from shaftwatch.identity.webvh import HOST_PATTERN, MAX_LOG_BYTES, DidState, read_log
 from shaftwatch.recordings.files import blaming, check_file
 from shaftwatch_services.cli.keyring import Keyring
 
@@ -55,6 +56,8 @@ def promise(keyring: Keyring, state: DidState, pre_rotate: bool | None) -> str |
 
 
 def create(keyring: Keyring, host: str, multikey: str, pre_rotate: bool) -> Json:
+    if not re.fullmatch(HOST_PATTERN, host):
+        raise InputError("--host must be a lower-case name of two labels or more")
     location, (update_key, _) = entries.random_location(host, "device"), keyring.new_update_key()
     promised = keyring.new_update_key()[1] if pre_rotate else None
     return entries.creation(location, multikey, update_key, datetime.now(UTC), promised)

@@ -45,6 +45,7 @@ class Receiver:
         return self._sync.knowledge.view.trusted.size
 
     def step(self) -> None:
+        self._sync.await_first_answer()
         try:
             self._receive()
         except Exception:

@@ -10,6 +10,9 @@ from shaftwatch_services.edge.models import TREND, Models, Running, trend_starte
 from shaftwatch_services.runtime.directory.follower import WAIT_S, Follower
 from shaftwatch_services.runtime.directory.view import View
 
+# After this, an edge that has just started works from what it has stored.
+FIRST_ANSWER_S = 3.0
+
 log = logging.getLogger(__name__)
 
 
@@ -42,12 +45,18 @@ class Sync:
         self._follower, self._models = follower, models
         self._followed, self._lock = threading.Event(), threading.Lock()
         self._asked_at = 0.0
+        self._has_asked = threading.Event()
         self.knowledge = Knowledge(follower.view, models.by_device)
+
+    def await_first_answer(self) -> None:
+        """What waited at the broker may be from a key that was ended while the edge was away."""
+        self._has_asked.wait(FIRST_ANSWER_S)
+        self._has_asked.set()
 
     def follow_ledger(self) -> None:
         started_at = time.time()
         try:
-            self._follower.follow()
+            self._follower.follow(WAIT_S if self._has_asked.is_set() else 0)
             self._asked_at = started_at
         finally:
             with self._lock:
@@ -55,6 +64,7 @@ class Sync:
                 view = replace(self._follower.view, trusted=self.knowledge.view.trusted)
                 self.knowledge = replace(self.knowledge, view=view)
             self._followed.set()
+            self._has_asked.set()
 
     def follow_models(self) -> None:
         # New versions of a model still arrive while the registry is away.

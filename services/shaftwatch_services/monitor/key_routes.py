@@ -1,6 +1,6 @@
 """Routes for the life of keys: rotation, revocation, and entries that an owner signed."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Body
 from fastapi.responses import Response
@@ -13,7 +13,7 @@ from shaftwatch_services.monitor.fleet import Floor
 from shaftwatch_services.monitor.schemas import Device, Edge
 from shaftwatch_services.runtime.client import Client
 from shaftwatch_services.runtime.directory.follower import Follower
-from shaftwatch_services.runtime.schemas import Rotation
+from shaftwatch_services.runtime.schemas import LogEntry, Rotation
 
 
 def key_routes(follower: Follower, floor: Floor, edges: Edges, registry: Client) -> APIRouter:
@@ -44,7 +44,7 @@ def key_routes(follower: Follower, floor: Floor, edges: Edges, registry: Client)
         return Response(answer.content, media_type="text/jsonl")
 
     @router.post("/devices/{device}/log", summary="Append an entry that the DID's owner signed")
-    def submit(device: NameOrDid, entry: Annotated[dict[str, Any], Body()]) -> Device:
+    def submit(device: NameOrDid, entry: Annotated[LogEntry, Body()]) -> Device:
         """An entry that the log already has changes nothing."""
         return change(follower.view.find_device(device), "log", entry)
 

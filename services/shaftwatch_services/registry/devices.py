@@ -79,7 +79,7 @@ class Devices:
         if not (one_did and re.fullmatch(place, location_of(identity.did), re.ASCII)):
             raise InputError(f"the log must be of one DID, did:webvh:{{SCID}}:{host}:device:{{id}}")
         if not identity.current_keys:
-            raise InputError("the DID's document has no Ed25519 Multikey as an assertionMethod")
+            raise InputError("the DID is deactivated, or its assertionMethod has no Ed25519 key")
         return leaves
 
     def update(self, scid: str, changes: dict[str, Any]) -> None:

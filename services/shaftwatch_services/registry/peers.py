@@ -3,14 +3,13 @@
 import re
 import ssl
 import threading
-import time
 from urllib.parse import quote, unquote
 
 import httpx
 
 from shaftwatch.errors import InputError, NotFoundError, UnavailableError
 from shaftwatch.identity.webvh import HOST_PATTERN, MAX_LOG_BYTES
-from shaftwatch_services.runtime.client import client_options
+from shaftwatch_services.runtime.client import client_options, fetch_bounded
 
 TIMEOUT_S = 5.0
 # Anyone may ask for a resolution, so a slow peer must not get to hold every worker.
@@ -29,11 +28,7 @@ class Peers:
             # Neither a proxy nor a redirect may lead elsewhere.
             options = client_options(url or f"https://{host}", TIMEOUT_S)
             options |= {"trust_env": False, "verify": ssl.create_default_context()}
-            self._clients[host.lower()] = httpx.Client(
-                headers={"Accept-Encoding": "identity"},
-                follow_redirects=False,
-                **options,
-            )
+            self._clients[host.lower()] = httpx.Client(follow_redirects=False, **options)
 
     def fetch(self, location: str, file: str) -> bytes:
         """A file at a DID's web location."""
@@ -47,26 +42,13 @@ class Peers:
         if not self._places.acquire(blocking=False):
             raise UnavailableError("too many resolutions are waiting for peers")
         try:
-            return _download(client, path, host)
-        except httpx.HTTPError as error:
-            raise UnavailableError(
-                f"cannot reach the peer {host}: {type(error).__name__}"
-            ) from None
+            status, data = fetch_bounded(client, "GET", path, MAX_LOG_BYTES)
+        except UnavailableError as error:
+            raise UnavailableError(f"the peer {host}: {error}") from None
         finally:
             self._places.release()
-
-
-def _download(client: httpx.Client, path: str, host: str) -> bytes:
-    deadline, data = time.monotonic() + TIMEOUT_S, bytearray()
-    with client.stream("GET", path) as response:
-        if response.status_code == 404:
+        if status == 404:
             raise NotFoundError(f"the peer {host} has no {path}")
-        if response.status_code != 200:
-            raise UnavailableError(f"the peer {host} answered {response.status_code}")
-        for chunk in response.iter_raw():
-            data += chunk
-            if len(data) > MAX_LOG_BYTES:
-                raise InputError(f"the DID's file is larger than {MAX_LOG_BYTES >> 20} MiB")
-            if time.monotonic() > deadline:
-                raise UnavailableError(f"the peer {host} took more than {TIMEOUT_S:g} s")
-    return bytes(data)
+        if status != 200:
+            raise UnavailableError(f"the peer {host} answered {status}")
+        return data

@@ -15,13 +15,14 @@ from shaftwatch.identity.checkpoint import SIZE_PATTERN
 from shaftwatch_services.registry.checkpoints import Checkpoints
 from shaftwatch_services.registry.ledger import Ledger, consistency
 from shaftwatch_services.registry.tables import cosignatures
-from shaftwatch_services.runtime.client import client_options
+from shaftwatch_services.runtime.client import client_options, fetch_bounded
 from shaftwatch_services.runtime.credentials import Credentials
 from shaftwatch_services.runtime.database import upsert
 from shaftwatch_services.runtime.schemas import WitnessState
 from shaftwatch_services.runtime.witnesses import MAX_WITNESSES, Witness, read_witnesses
 
 _TIMEOUT_S = 5
+_MAX_ANSWER_BYTES = 1 << 16
 # How soon a failed request is repeated, and a change by another process is noticed.
 _AGAIN_S = 1.0
 
@@ -90,15 +91,15 @@ class Gatherer:
             signed = Checkpoints.read(connection)
         if old_size >= signed.size:
             return False
-        answer = self._post(witness, old_size, signed)
-        if answer.status_code == 409 and re.fullmatch(f"({SIZE_PATTERN})\n", answer.text):
-            if (old_size := int(answer.text)) > signed.size:
+        status, text = self._post(witness, old_size, signed)
+        if status == 409 and re.fullmatch(f"({SIZE_PATTERN})\n", text):
+            if (old_size := int(text)) > signed.size:
                 raise VerificationError(f"it has cosigned {old_size} entries, more than there are")
-            answer = self._post(witness, old_size, signed)
-        if answer.status_code != 200:
-            cause = "".join(filter(str.isprintable, answer.text[:200]))
-            raise UnavailableError(f"it refuses the checkpoint with {answer.status_code}: {cause}")
-        line = witness.key.line_in(signed.bare + answer.text)
+            status, text = self._post(witness, old_size, signed)
+        if status != 200:
+            cause = "".join(filter(str.isprintable, text[:200]))
+            raise UnavailableError(f"it refuses the checkpoint with {status}: {cause}")
+        line = witness.key.line_in(signed.bare + text)
         if line is None:
             raise VerificationError("it cosigns with another key than the listed one")
         row = {"size": signed.size, "checkpoint": signed.bare, "line": line}
@@ -106,11 +107,10 @@ class Gatherer:
             upsert(connection, cosignatures, [{"witness": str(witness.key), **row}])
         return True
 
-    def _post(self, witness: Witness, old_size: int, signed: Checkpoints) -> httpx.Response:
+    def _post(self, witness: Witness, old_size: int, signed: Checkpoints) -> tuple[int, str]:
         with self._ledger.read() as connection:
             proof = consistency(connection, old_size, signed.size)
         lines = [f"old {old_size}", *(b64encode(node).decode() for node in proof), "", signed.bare]
-        try:
-            return self._contacts[witness].client.post("/add-checkpoint", content="\n".join(lines))
-        except httpx.HTTPError as error:
-            raise UnavailableError(f"cannot reach it at {witness.url}: {error}") from None
+        client, body = self._contacts[witness].client, "\n".join(lines)
+        status, data = fetch_bounded(client, "POST", "/add-checkpoint", _MAX_ANSWER_BYTES, body)
+        return status, data.decode(errors="replace")

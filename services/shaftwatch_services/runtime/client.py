@@ -2,6 +2,7 @@
 
 import json
 import ssl
+import time
 from collections.abc import Container
 from contextlib import suppress
 from typing import Any
@@ -42,6 +43,27 @@ def client_options(url: str, timeout_s: float) -> dict[str, Any]:
         # Loading the system's certificates takes longer than most requests do.
         "verify": secure or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
     }
+
+
+def fetch_bounded(
+    client: httpx.Client, method: str, path: str, max_bytes: int, body: str | None = None
+) -> tuple[int, bytes]:
+    """A stranger's answer: its status, and a body that is bounded in size and in time."""
+    limit_s, data = client.timeout.read or 0, bytearray()
+    deadline = time.monotonic() + limit_s
+    try:
+        # Uncompressed, so that its size is what was counted.
+        plain = {"Accept-Encoding": "identity"}
+        with client.stream(method, path, content=body, headers=plain) as response:
+            for chunk in response.iter_raw():
+                data += chunk
+                if len(data) > max_bytes:
+                    raise InputError(f"the answer is larger than {max_bytes:,} bytes")
+                if time.monotonic() > deadline:
+                    raise httpx.ReadTimeout(f"it took more than {limit_s:g} s")
+    except httpx.HTTPError as error:
+        raise UnavailableError(f"cannot reach it: {error}") from None
+    return response.status_code, bytes(data)
 
 
 class Client:

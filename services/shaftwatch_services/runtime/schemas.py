@@ -2,10 +2,10 @@
 
 from typing import Annotated, Any, Generic, Self, TypeVar
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from shaftwatch.identity.documents import Last
-from shaftwatch.identity.webvh import SCID_PATTERN
+from shaftwatch.identity.webvh import SCID_PATTERN, check_depth
 from shaftwatch.messages.profiles import Profile
 
 T = TypeVar("T")
@@ -24,6 +24,7 @@ class Page(BaseModel, Generic[T]):
     )
 
 
+LogEntry = Annotated[dict[str, Any], AfterValidator(check_depth)]
 PublicKeyText = Annotated[
     str,
     Field(
@@ -36,7 +37,7 @@ PublicKeyText = Annotated[
 
 class Registration(BaseModel, extra="forbid"):
     public_key: PublicKeyText | None = None
-    log: list[dict[str, Any]] | None = Field(
+    log: list[LogEntry] | None = Field(
         None,
         description="In place of the key: the entries of a DID whose owner holds its update key.",
         examples=[None],

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Annotated
 
-from pydantic import AwareDatetime, BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
+from shaftwatch.durations import parse_time
 from shaftwatch.errors import NotFoundError, VerificationError
 from shaftwatch.identity.proofs import Json, verify_proof
 from shaftwatch.identity.webvh import DidState, apply_entry, well_formed
@@ -19,7 +21,9 @@ class Version(BaseModel, frozen=True, extra="forbid"):
 
     id: str | None = Field(None, alias="versionId")
     number: int | None = Field(None, alias="versionNumber", ge=1)
-    time: AwareDatetime | None = Field(None, alias="versionTime")
+    time: Annotated[datetime, BeforeValidator(lambda given: parse_time(str(given)))] | None = Field(
+        None, alias="versionTime"
+    )
 
     def matches(self, state: DidState, following: DidState | None) -> bool:
         if self == LATEST:

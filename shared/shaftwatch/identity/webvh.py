@@ -126,7 +126,7 @@ def _require(condition: object, complaint: str) -> None:
         raise VerificationError(f"the log entry {complaint}")
 
 
-def _is_shallow(entry: Json) -> bool:
+def check_depth(entry: Json) -> Json:
     level: list[object] = [entry]
     for _ in range(MAX_DEPTH):
         level = [
@@ -136,15 +136,14 @@ def _is_shallow(entry: Json) -> bool:
             for child in (node.values() if isinstance(node, dict) else node)
         ]
         if not level:
-            return True
-    return False
+            return entry
+    raise VerificationError(f"the log entry is nested more than {MAX_DEPTH} deep")
 
 
 def _apply(previous: DidState | None, entry: Json) -> DidState:
     kinds = {name: type(value) for name, value in entry.items()}
     _require(kinds == _FIELDS, f"must have exactly {', '.join(_FIELDS)}")
-    _require(_is_shallow(entry), f"is nested more than {MAX_DEPTH} deep")
-    body = {name: value for name, value in entry.items() if name != "proof"}
+    body = {name: value for name, value in check_depth(entry).items() if name != "proof"}
     changes = body["parameters"]
     _check_parameters(changes)
     parameters = {**previous.parameters, **changes} if previous else changes

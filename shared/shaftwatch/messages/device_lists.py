@@ -19,6 +19,7 @@ MAX_LIST_BYTES = 64 * MIB
 MAX_DEVICES = 200_000
 
 _SEPARATORS = ",;\t|"
+_REMARKS = ("# ", "```")
 _NUMBERS = ("rpm", "teeth", "iso_group", "stale_after_s", "learning_days")
 # Here `NA` or `None` can be a real name.
 _WORDS = ("name", "site", "line")
@@ -58,12 +59,14 @@ def read_device_list(path: Path, max_devices: int = MAX_DEVICES) -> DeviceList:
     try:
         for raw in reader:
             line, cells = header_line + reader.line_num, [cell.strip() for cell in raw]
-            remark = cells and cells[0].startswith("# ") and not any(cells[1:])
+            remark = cells and cells[0].startswith(_REMARKS) and not any(cells[1:])
             if not any(cells) or remark or cells[: len(headings)] == headings:
                 continue
             if len(devices) == max_devices:
                 raise InputError(f"it lists more than {max_devices:,} devices")
             with blaming(f"line {line}"):
+                if cells[0].startswith(_REMARKS):
+                    raise InputError("it may be a remark or a device: drop the line, or its '# '")
                 if any(cells[len(columns) :]):
                     raise InputError(
                         "it has more cells than the header: "
@@ -101,20 +104,22 @@ def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
     return -line, separator, headings
 
 
+def _value(row: Row, column: str) -> object:
+    if column in _NUMBERS:
+        value = number(row, column)
+        return int(value) if value is not None and value.is_integer() else value
+    # As it would be typed: a spreadsheet can hold other spaces, and accents apart.
+    text = row[column] if column in _WORDS else optional(row, column)
+    text = " ".join(unicodedata.normalize("NFC", text).split())
+    if column in ("bearing", "channel"):
+        # pandas writes 6205 as 6205.0 in a column that has an empty cell.
+        text = re.sub(r"^(\d+)[.,]0+$", r"\1", text)
+    return (text.lower() if column == "support" else text) or None
+
+
 def _device(row: Row) -> ListedDevice:
-    fields: dict[str, object] = {}
-    for column in filter(None, row):
-        if column in _NUMBERS:
-            value = number(row, column)
-            given: object = int(value) if value is not None and value.is_integer() else value
-        else:
-            text = row[column] if column in _WORDS else optional(row, column)
-            # As it would be typed: a spreadsheet can hold other spaces, and accents apart.
-            given = " ".join(unicodedata.normalize("NFC", text).split()) or None
-        if given is not None:
-            fields[column] = (
-                given.lower() if column == "support" and isinstance(given, str) else given
-            )
+    values = {column: _value(row, column) for column in row if column}
+    fields = {column: value for column, value in values.items() if value is not None}
     key = fields.pop("public_key", None)
     try:
         profile = Profile.model_validate(fields)

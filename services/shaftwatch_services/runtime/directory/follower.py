@@ -46,9 +46,9 @@ class Follower:
         database.migrate("shaftwatch_services.runtime.directory")
         self.view = store.load(database)
 
-    def follow(self) -> View:
+    def follow(self, wait_s: float = WAIT_S) -> View:
         """Wait a little for the registry to change. Its head is checked even if it does not."""
-        self._registry.get("/api/v1/revision", known=self.view.revision, wait_s=WAIT_S)
+        self._registry.get("/api/v1/revision", known=self.view.revision, wait_s=wait_s)
         return self.refresh()
 
     def refresh(self) -> View:
