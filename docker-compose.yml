@@ -118,6 +118,7 @@ services:
     build: {<<: *build, target: cloud}
     command: [shaftwatch, serve, cloud]
     environment:
+      <<: *addresses
       SHAFTWATCH_DATABASE_URL: postgresql://cloud@postgres/cloud
       PGPASSFILE: /data/cloud/pgpass
     volumes: [cloud:/data/cloud]
@@ -125,7 +126,7 @@ services:
       <<: *probe
       test: [CMD, python, /opt/shaftwatch/healthcheck.py, "8002"]
     depends_on:
-      postgres: {condition: service_healthy}
+      registry: {condition: service_healthy}
 
   monitor:
     <<: *shaftwatch

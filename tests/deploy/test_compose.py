@@ -74,6 +74,11 @@ def test_the_environment_holds_real_settings_and_no_secret():
                 assert key.removeprefix("SHAFTWATCH_").lower() in Settings.model_fields
 
 
+@pytest.mark.parametrize("name", ["cloud", "monitor", "edge"])
+def test_each_service_that_calls_the_registry_has_its_address(name):
+    assert SERVICES[name]["environment"]["SHAFTWATCH_REGISTRY_URL"] == "http://registry:8001"
+
+
 def test_what_is_built_is_never_pulled():
     assert [name for name, s in SERVICES.items() if "image" in s and "build" in s] == []
 

@@ -179,7 +179,7 @@ def test_a_bundle_that_the_cloud_did_not_sign_is_refused_and_the_old_model_keeps
     assert "candidate pumps@4 is refused" in str(plant.get("/models/pumps/comparison"))
     unsigned = bundles[0].to_bytes()
     change_store("INSERT INTO cloud_models VALUES ('pumps', 5, ?, 0, '{}', ?)", "0" * 64, unsigned)
-    steer(5, "promote", "pumps@5 waits for its release in the ledger")
+    steer(5, "promote", "pumps@5 waits for the cloud to enter it")
     sensor.publish(vibration("gear"))
     health = sensor.health(2)
     assert (health["state"]["label"], health["model"]["version"]) == ("gear", 1)

@@ -142,7 +142,9 @@ class Models:
 
     def _obtain(self, view: View, version: ModelVersion) -> Running:
         if not view.has_released(version):
-            raise UnavailableError(f"{version.reference} waits for its release in the ledger")
+            entered = version.reference in view.releases
+            what = "witnesses" if entered else "the cloud to enter it in the ledger"
+            raise UnavailableError(f"{version.reference} waits for {what}")
         retry_at, cause = self._refused.get(version, (0.0, ""))
         if time.monotonic() < retry_at:
             raise InputError(cause)
