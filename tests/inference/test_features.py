@@ -1,4 +1,4 @@
-"""Format 1's inputs, written out a second time. Users' bundles depend on their staying so."""
+"""The networks' inputs, written out a second time. Users' bundles depend on their staying so."""
 
 import numpy as np
 from scipy import signal
@@ -33,3 +33,15 @@ def test_raw_segments_are_the_standardised_wave_and_the_logarithm_of_its_level()
     standard = (WAVE - WAVE.mean()) / WAVE.std()
     np.testing.assert_allclose(segments[:, :-1], standard.reshape(16, 64), atol=1e-4)
     np.testing.assert_allclose(segments[:, -1], np.log(WAVE.std()), atol=1e-4)
+
+
+def test_the_profile_adds_112_narrow_bands_and_16_quantiles_of_the_envelope():
+    bands = periodogram(WAVE.astype(float))[1:449].reshape(112, 4).mean(1)
+    envelope = np.abs(np.pad(WAVE[2:] - WAVE[:-2], 1, "edge")).reshape(128, 8).mean(1)
+    quantiles = np.sort(envelope / envelope.mean()).reshape(16, 8).mean(1)
+    expected = 10 * np.log10(np.concatenate([bands + 1e-6 * bands.mean(), quantiles**2 + 1e-4]))
+    (inputs,) = extract_features(WAVE[None, None], "spectra_and_profile").inputs
+    np.testing.assert_allclose(inputs[4], expected, atol=0.01)
+    np.testing.assert_array_equal(
+        inputs[:4], extract_features(WAVE[None, None], "spectra").inputs[0]
+    )

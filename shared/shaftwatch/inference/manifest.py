@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from shaftwatch.errors import InputError
-from shaftwatch.inference.options import MAX_LABELS, Label, Normalisation, Transform
+from shaftwatch.inference.options import MAX_LABELS, Input, Label, Normalisation
 from shaftwatch.inference.scale import Scale
 
 # Raised only when an older release would misread a bundle. Readers ignore fields that they do
@@ -22,7 +22,7 @@ class _Section(BaseModel):
 class Preprocessing(_Section):
     """Names the signal processing that runs before each network."""
 
-    sam_input: Literal["spectra", "segments"] | Transform
+    sam_input: Input
     normalise: Normalisation = "none"
     spm_input: Literal["wiener_draft"] = "wiener_draft"
     novelty: Literal["band_levels"] = "band_levels"

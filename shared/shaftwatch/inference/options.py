@@ -1,6 +1,6 @@
 """What a user may choose about training."""
 
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Final, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -13,6 +13,8 @@ NETWORKS: tuple[NetworkName, ...] = get_args(NetworkName)
 Transform = Literal["stft", "wpd", "dmt"]
 TRANSFORMS: tuple[Transform, ...] = get_args(Transform)
 Normalisation = Literal["none", "minmax"]
+SPECTRAL: Final = "spectra_and_profile"
+Input = Literal["spectra", "spectra_and_profile", "segments"] | Transform
 
 
 class Architecture(BaseModel):
@@ -56,10 +58,10 @@ class Architecture(BaseModel):
         return self
 
     @property
-    def input(self) -> Literal["spectra", "segments", "stft", "wpd", "dmt"]:
+    def input(self) -> Input:
         if self.transform or self.network != "sam":
             return self.transform or "stft"
-        return "spectra" if self.sam == "spectral" else "segments"
+        return SPECTRAL if self.sam == "spectral" else "segments"
 
     @property
     def normalisation(self) -> Normalisation:

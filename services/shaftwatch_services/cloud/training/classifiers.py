@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from shaftwatch.inference.features import extract_features
-from shaftwatch.inference.options import Architecture
+from shaftwatch.inference.options import SPECTRAL, Architecture
 from shaftwatch_services.cloud.training.image_networks import LEAST_SIDE, image_network
 from shaftwatch_services.cloud.training.networks import COMPACT, PAPER, Stack
 
@@ -44,14 +44,15 @@ class Classifier(nn.Module):
         self.body = _body(form, *examples.shape[1:])
         with torch.no_grad():
             self.head = nn.Linear(self.body.eval()(examples[:1]).shape[1], labels + 1)
-        self.spectral = form.input == "spectra"
+        self.spectral = form.input == SPECTRAL
         if self.spectral:
             self.linear, self.steady = (nn.Linear(examples[0].numel(), labels) for _ in range(2))
             for reader in (self.linear, self.steady):
                 nn.init.zeros_(reader.weight)
             self.outline = _outline_reader(examples[0].numel())
-            channels = 2 * examples[0].numel() // form.window
-            self.level = nn.Buffer(_level_direction(form.window, channels), persistent=False)
+            self.level = nn.Buffer(
+                _level_direction(form.window, examples.shape[2]), persistent=False
+            )
         self.dropout = nn.Dropout(_DROPOUT if self.spectral else 0)
 
     def forward(self, inputs: Tensor) -> Tensor:
@@ -102,11 +103,12 @@ def wanted_probabilities(labels: int, ordered: bool) -> Tensor:
     return wanted / wanted.sum(1, keepdim=True)
 
 
-def _level_direction(window: int, channels: int) -> Tensor:
-    """A unit column: the way that spectra move when a signal grows louder."""
-    noise = np.random.default_rng(0).standard_normal((1, channels, window), np.float32)
-    soft, loud = (extract_features(gain * noise, "spectra").inputs for gain in (1, 2))
-    moved = torch.from_numpy((loud - soft).reshape(-1, 1) > 1).float()
+def _level_direction(window: int, values: int) -> Tensor:
+    """A unit column: the way that segments of so many values move when a signal grows louder."""
+    noise = np.random.default_rng(0).standard_normal((1, 1, window), np.float32)
+    soft, loud = (extract_features(gain * noise, SPECTRAL).inputs[0] for gain in (1, 2))
+    channels = values // soft.shape[1]
+    moved = torch.from_numpy(np.tile(loud - soft > 1, channels).reshape(-1, 1)).float()
     direction: Tensor = moved / moved.sum().sqrt()
     return direction
 

@@ -14,8 +14,9 @@ _OUTLINE_POINTS = 128
 _OUTLINE_WINDOWS = 64
 # In points. What is narrower moves with the speed, and what is wider is the structure's.
 _OUTLINE_SMOOTHING = (0.5, 2.0)
-# Vibration grows as a power of the speed: hardly at all for some sources, as its square for few.
-_LEVEL_POWERS = (0.0, 1.5)
+# Vibration grows as a power of the speed. At the outline's first points lie the shaft's own
+# harmonics, whose forces are centrifugal and so go with about its square.
+_LEVEL_POWERS, _SHAFT_POWERS, _SHAFT_POINTS = (0.0, 1.5), (1.5, 2.5), 2
 # The standard deviations of the strongest recolouring: overall, and by the number of its knots.
 _GAIN_DB = 3.0
 _RIPPLES_DB = {4: 1.0, 16: 1.0, 64: 1.0}
@@ -69,8 +70,10 @@ def change_speed(
     missing = max(length // 2 + 1 - spectra.shape[-1], 0)
     noise = rng.standard_normal((*spectra.shape[:-1], 2 * missing), np.float32).view(np.complex64)
     spectra = np.concatenate([spectra[..., : length // 2 + 1], noise * 0.5**0.5], -1)
+    powers = rng.uniform(*_LEVEL_POWERS, (len(signals), 1, 1)).repeat(_OUTLINE_POINTS, -1)
+    powers[..., :_SHAFT_POINTS] = rng.uniform(*_SHAFT_POWERS, (len(signals), 1, 1))
+    outlines += powers * np.log(speed)
     spectra *= np.exp(over_bins(outlines, spectra.shape[-1]))
-    spectra *= speed ** rng.uniform(*_LEVEL_POWERS, (len(signals), 1, 1)).astype(np.float32)
     changed: Samples = fft.irfft(spectra, length, norm="ortho")
     return changed
 

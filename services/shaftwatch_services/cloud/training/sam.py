@@ -13,7 +13,7 @@ from shaftwatch.inference.features import Features, extract_features
 from shaftwatch.inference.forecaster import Forecaster
 from shaftwatch.inference.network import Network
 from shaftwatch.inference.novelty import Prototypes
-from shaftwatch.inference.options import TrainOptions
+from shaftwatch.inference.options import SPECTRAL, TrainOptions
 from shaftwatch.recordings.recording import Samples
 from shaftwatch_services.cloud.training.classifiers import (
     Classifier,
@@ -107,7 +107,7 @@ def train_sam(
     with seeded_torch(options.seed):
         network = Classifier(torch.from_numpy(typical), labels, options)
         effort = effort_for(network, torch.from_numpy(typical[0]), train.window_count)
-    rate = _SPECTRAL_LEARNING_RATE if options.input == "spectra" else _LEARNING_RATE
+    rate = _SPECTRAL_LEARNING_RATE if options.input == SPECTRAL else _LEARNING_RATE
     if start:
         start(network)
     held = many(validation, effort.validation // _PART)
