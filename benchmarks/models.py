@@ -181,11 +181,12 @@ def report_cpu(
         row("MiniRocket", f"{figures}; accuracy {peer['accuracy']:.2%}")
 
 
-def report(case: str, run: Run, args: argparse.Namespace) -> list[tuple[float, float]]:
-    """The model's and the regression's accuracy, on each unseen group or on the test split."""
+def report(case: str, run: Run, args: argparse.Namespace) -> list[tuple[float, ...]]:
+    """The model's and both regressions' accuracy, on each unseen group or on the test split."""
     print(run.name)
     model, material = trained(run, args.options, args.bundles), prepare(run.learnt, args.options)
-    manifest, logistic = model.bundle.manifest, fit_logistic(material)
+    manifest = model.bundle.manifest
+    logistic, levelled = (fit_logistic(material, each) for each in (False, True))
     test = [clip_of(item, manifest) for item in run.unseen] if run.unseen else material.split.test
     scores = evaluate(model, [clip.as_recording(manifest) for clip in test])
     scores["baselines"]["logistic_accuracy"] = logistic(test)
@@ -212,7 +213,7 @@ def report(case: str, run: Run, args: argparse.Namespace) -> list[tuple[float, f
     parts = [
         [c for c in test if c.group == group] for group in dict.fromkeys(c.group for c in test)
     ]
-    return [(accuracy_on(model, part), logistic(part)) for part in parts]
+    return [(accuracy_on(model, part), logistic(part), levelled(part)) for part in parts]
 
 
 def main() -> None:
@@ -225,8 +226,9 @@ def main() -> None:
     args = parser.parse_args()
     for case in args.cases or REAL + SIMULATED:
         pairs = [pair for run in runs_of(case, args.data_dir) for pair in report(case, run, args)]
-        ours, theirs = np.mean(pairs, 0)
-        print(f"{case}: {ours:.2%}; logistic regression {theirs:.2%}; mean of {len(pairs)}\n")
+        ours, plain, levelled = np.mean(pairs, 0)
+        theirs = f"logistic regression {plain:.2%}, or {levelled:.2%} with the level normalised"
+        print(f"{case}: {ours:.2%}; {theirs}; mean of {len(pairs)}\n")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shaftwatch.errors import InputError
-from shaftwatch.inference.bundle import MAX_BUNDLE_BYTES, build_bundle, read_bundle, starter_bundle
+from shaftwatch.inference.bundle import (
+    MAX_BUNDLE_BYTES,
+    build_bundle,
+    bundled,
+    read_bundle,
+    starter_bundle,
+)
 from shaftwatch.inference.model import WaveformModel
 
 STARTER = starter_bundle()
@@ -118,5 +124,5 @@ def test_importing_leaves_heavy_libraries_alone(module, heavy):
 
 
 def test_the_starter_is_small_and_holds_no_path_of_its_trainer():
-    assert len(STARTER.to_bytes()) < 2_000_000
+    assert len(STARTER.to_bytes()) + len(bundled("trend-starter").to_bytes()) < 5_000_000
     assert b"networks.py" not in STARTER.to_bytes()

@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
-from shaftwatch.dsp.spectra import decibels, power_spectrum
+from shaftwatch.dsp.spectra import decibels, power_spectrum, rms
 from shaftwatch.dsp.windows import cut_windows
 from shaftwatch.inference.card import (
     CalibrationBin,
@@ -44,14 +44,19 @@ _FORECAST_EXAMPLES = 4
 _SHOWN_SAMPLES = 512
 
 
-def fit_logistic(material: Material) -> Scorer:
-    """Logistic regression on the log spectra of clean training windows. It gives its accuracy."""
+def fit_logistic(material: Material, levelled: bool) -> Scorer:
+    """Logistic regression on the log spectra of clean training windows. It gives its accuracy.
+
+    `levelled` scales each window to one RMS, for a fair match with a model that is blind to level.
+    """
     form = material.form
 
     def table(clips: Sequence[Clip]) -> tuple[Samples, np.ndarray]:
         stacks = [cut_windows(clip.signal, form.window) for clip in clips]
         labels = np.repeat([clip.label for clip in clips], [len(stack) for stack in stacks])
-        return decibels(power_spectrum(np.concatenate(stacks)), 0).reshape(len(labels), -1), labels
+        windows = np.concatenate(stacks)
+        power = power_spectrum(windows / rms(windows) if levelled else windows)
+        return decibels(power, 0).reshape(len(labels), -1), labels
 
     most = _MAX_LOGISTIC_SAMPLES // (form.window * form.channels)
     model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=300))

@@ -57,7 +57,8 @@ def train(
 
     progress(0.95, "scoring")
     model = assemble(material, options, spm, base.widen(sam) if base else sam)
-    split, logistic = scored_sides(material, sam.effort.scored), card.fit_logistic(material)
+    split = scored_sides(material, sam.effort.scored)
+    logistic = card.fit_logistic(material, levelled=options.normalisation == "minmax")
     details = card.measure(model, material, split.test, sam.history, logistic)
     scores = score(model, split) | details.macro.model_dump()
     scores["baselines"]["logistic_accuracy"] = logistic(split.test)

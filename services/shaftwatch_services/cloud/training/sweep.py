@@ -51,7 +51,7 @@ def run_trials(
                     raise
                 yield Trial(*name, error=str(error))
                 continue
-            logistic = fit_logistic(material)(material.split.test)
+            logistic = fit_logistic(material, options.normalise == "minmax")(material.split.test)
             shared[options.window] = (
                 material,
                 train_spm(material, options, lambda _: None),
