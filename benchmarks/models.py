@@ -186,7 +186,7 @@ def report(case: str, run: Run, args: argparse.Namespace) -> list[tuple[float, .
     print(run.name)
     model, material = trained(run, args.options, args.bundles), prepare(run.learnt, args.options)
     manifest = model.bundle.manifest
-    logistic, levelled = (fit_logistic(material, each) for each in (False, True))
+    logistic, levelled = (fit_logistic(material, each) for each in ("none", "minmax"))
     test = [clip_of(item, manifest) for item in run.unseen] if run.unseen else material.split.test
     scores = evaluate(model, [clip.as_recording(manifest) for clip in test])
     scores["baselines"]["logistic_accuracy"] = logistic(test)

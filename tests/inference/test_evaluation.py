@@ -54,3 +54,8 @@ def test_a_file_of_one_window_has_no_forecast_error(starter):
 def test_a_refusal_names_the_file(starter):
     with pytest.raises(InputError, match=r"race\.npy: 1000 Hz is too slow"):
         evaluate(starter, [labelled(replace(WORN, sample_rate_hz=1000), "outer_race")])
+
+
+def test_unknown_is_no_true_label(starter):
+    with pytest.raises(InputError, match="'unknown' is kept"):
+        evaluate(starter, [labelled(WORN, "Unknown")])

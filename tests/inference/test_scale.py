@@ -1,11 +1,14 @@
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from shaftwatch.condition.readings import judge_reading
 from shaftwatch.errors import InputError
-from shaftwatch.inference.model import Reading, Step
+from shaftwatch.inference.model import Reading, Step, WaveformModel
 from shaftwatch.inference.scale import Scale, scale_for
+from shaftwatch.simulation.machine import Machine
+from tests.bundles import variant
 
 ERROR = Scale(step=0.5, unit="µm")
 
@@ -53,12 +56,32 @@ def test_a_step_must_be_a_width(step):
 def test_a_measurement_is_judged_by_its_limit_even_when_neighbours_share_the_probability(
     label, healthy, status
 ):
-    opinion = judge_reading(Reading(label, 0.4, 9, (Step(label, 0.3, 0.1),), ERROR), healthy)
+    opinion = judge_reading(
+        Reading(label, 0.4, 9, (Step(label, 0.3, 0.1, 0.9),), 0.9, ERROR), healthy
+    )
     assert (opinion.status, opinion.forecast[0].status) == (status, status)
     for state in (opinion.state, opinion.forecast[0]):
         assert f"{state.value:g} {state.unit}" == label
 
 
 def test_unknown_has_no_value():
-    state = judge_reading(Reading("unknown", 1, 9, (), ERROR), []).state
+    state = judge_reading(Reading("unknown", 1, 9, (), 1, ERROR), []).state
     assert state.model_dump() == {"label": "unknown", "probability": 1}
+
+
+def test_numbers_as_people_type_them():
+    assert scale_for([".5 um", "8"], None) == ERROR
+    assert scale_for(["178um", "356um"], "none") is None
+    assert scale_for(["31 °C"], "5").class_of("31 °C") == "30 °C"
+    with pytest.raises(InputError, match="decimal mark or group thousands"):
+        scale_for(["1,200 rpm"], "100").class_of("1,200 rpm")
+
+
+def test_a_record_that_is_mostly_over_the_limit_is_not_healthy_for_its_commonest_class(starter):
+    labels = tuple(
+        f"{5 if old == 'healthy' else 11 + n} µm" for n, old in enumerate(starter.states[:-1])
+    )
+    model = WaveformModel(variant(labels=labels, healthy_labels=("5 µm",), scale=ERROR))
+    parts = [Machine(5, fault).record(s) for fault, s in (("none", 1.2), ("gear", 1), ("ball", 1))]
+    (reading,) = model.read([np.hstack([model.prepare(part) for part in parts])], 0)
+    assert (reading.label, judge_reading(reading, ["5 µm"]).status) == ("5 µm", "watch")

@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple
-from pathlib import Path
+from pathlib import PurePosixPath
 from typing import IO
 from zipfile import ZipFile
 
@@ -27,7 +27,11 @@ def _pack_recordings(recordings: Sequence[LabelledRecording], archive: IO[bytes]
     rows: list[list[object]] = [["file", "label", "sample_rate", "unit", "rpm", "group"]]
     with ZipFile(archive, "w") as zipped:
         for index, item in enumerate(recordings):
-            file = f"{index}/{Path(item.file).stem}.npy"
+            # Messages name the file, so it keeps its folder, which is often its label.
+            path = PurePosixPath(item.file)
+            file = f"{index}/{path.parent.name.strip('.') or '.'}/{path.stem}.npy".replace(
+                "/./", "/"
+            )
             signal = _add(zipped, file, item.recording)
             rows.append([file, item.label, *signal, _plain(item.rpm), item.group])
         _add_manifest(zipped, rows)

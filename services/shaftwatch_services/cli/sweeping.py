@@ -87,10 +87,12 @@ def sweep(
         "networks": list(map(asdict, by_network)),
         "windows": list(map(asdict, by_window)),
     }
-    show(as_json, data, _view(by_network, by_window, f"{epochs} epochs each, width {width:g}"))
+    show(as_json, data, _view(by_network, by_window, epochs, width))
 
 
-def _view(grid: Sequence["Trial"], lengths: Sequence["Trial"], budget: str) -> "RenderableType":
+def _view(
+    grid: Sequence["Trial"], lengths: Sequence["Trial"], epochs: int, width: float
+) -> "RenderableType":
     from rich.console import Group
     from rich.text import Text
 
@@ -117,6 +119,8 @@ def _view(grid: Sequence["Trial"], lengths: Sequence["Trial"], budget: str) -> "
     # Of those that tie, the quickest.
     best = max([*grid, *lengths], key=lambda t: (t.validation_accuracy or 0, -(t.window_us or 0)))
     choice = f"--network {best.network} --transform {best.transform}" if best.transform else ""
+    choice += f" --width {width:g}" if best.network != "sam" else ""
+    budget = f"{epochs} epochs each, width {width:g}"
     return Group(
         Text(f"Test accuracy (validation) and CPU a window; split by {grid[0].split}; {budget}"),
         table(["Network", *dict.fromkeys(str(t.transform) for t in grid)], rows.values()),

@@ -52,7 +52,7 @@ _OPTION_NAMES = {"healthy_labels": "healthy", "horizon_s": "horizon", "test_grou
 
 def options_from(given: dict[str, Any], lives: bool) -> "Options":
     """`given` holds a command's arguments that are not None, by name."""
-    from shaftwatch.inference.options import TrainOptions
+    from shaftwatch.inference.options import Architecture, TrainOptions
     from shaftwatch.trend.manifest import TrendOptions
     from shaftwatch_services.cloud.trainer import Options
 
@@ -61,6 +61,8 @@ def options_from(given: dict[str, Any], lives: bool) -> "Options":
     if misplaced := sorted(given.keys() & other - own):
         option = _OPTION_NAMES.get(misplaced[0], misplaced[0])
         raise InputError(f"--{option} is for a manifest of {'labels' if lives else 'lives'}")
+    if "base" in given and (fixed := sorted(given.keys() & Architecture.model_fields.keys())):
+        raise InputError(f"a tuned model keeps its base's {fixed[0]}: leave out --{fixed[0]}")
     chosen = {key: given[key] for key in own & given.keys()}
     chosen |= {key: chosen[key].lower() for key in chosen.keys() & {"network", "transform"}}
     return (

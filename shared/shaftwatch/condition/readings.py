@@ -33,11 +33,10 @@ class Opinion:
 def judge_reading(reading: Reading, healthy_labels: Sequence[str]) -> Opinion:
     scale = reading.scale
 
-    def condition(label: str, probability: float) -> tuple[Status, Fault | None]:
-        if label == UNKNOWN:
+    def condition(state: Reading | Step) -> tuple[Status, Fault | None]:
+        if state.label == UNKNOWN:
             return "watch", None
-        # Doubt between neighbouring classes of a measurement is no doubt about the machine.
-        return judge_label(label, 1 if scale else probability, healthy_labels)
+        return judge_label(state.label, state.certainty, healthy_labels)
 
     def named(state: Reading | Step) -> NamedState:
         own = None if state.label == UNKNOWN else scale
@@ -48,14 +47,14 @@ def judge_reading(reading: Reading, healthy_labels: Sequence[str]) -> Opinion:
             unit=own.unit if own else None,
         )
 
-    status, fault = condition(reading.label, reading.probability)
+    status, fault = condition(reading)
     text = f"SAM reads {reading.label} ({reading.probability:.0%}, over {reading.windows} windows)"
     if reading.label == UNKNOWN:
         text += ": the signal is unlike the model's training data"
     elif status == "learning":
         text += ": the model has no " + ("limit" if scale else _NO_HEALTHY_LABEL)
-    elif scale and status == "warning":
-        text += f": over the limit of {max(healthy_labels, key=scale.value_of)}"
+    elif scale and scale.limit is not None and status == "warning":
+        text += f": over the limit of {scale.limit:g}"
     level = _LEVELS.get(status, Level.NOTE)
     return Opinion(
         status,
@@ -65,7 +64,7 @@ def judge_reading(reading: Reading, healthy_labels: Sequence[str]) -> Opinion:
             ForecastStep(
                 **dict(named(step)),
                 ahead_s=round(step.ahead_s, 6),
-                status=condition(step.label, step.probability)[0],
+                status=condition(step)[0],
             )
             for step in reading.forecast
         ),

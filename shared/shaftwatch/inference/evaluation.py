@@ -13,7 +13,7 @@ from shaftwatch.inference.manifest import Manifest
 from shaftwatch.inference.model import MAX_STEPS, UNKNOWN, WaveformModel
 from shaftwatch.inference.scale import Scale
 from shaftwatch.recordings.files import blaming
-from shaftwatch.recordings.manifest import LabelledRecording
+from shaftwatch.recordings.manifest import LabelledRecording, folded
 from shaftwatch.recordings.recording import Samples
 
 Names = NDArray[np.str_]
@@ -33,7 +33,9 @@ def evaluate(
         raise InputError("there are no recordings to score")
     manifest = model.bundle.manifest
     errors = _Errors()
-    named = np.concatenate([_run(model, item, steps, errors) for item in recordings], axis=0)
+    runs = [_run(model, item, steps, errors) for item in recordings]
+    named = np.concatenate(runs)
+    given = np.repeat([item.label for item in recordings], [len(run) for run in runs])
     truth, now, ahead = named[:, 0], named[:, 1], named[:, 2:]
     faulty = ~np.isin(truth, manifest.healthy_labels)
     can_miss = bool(manifest.healthy_labels) and faulty.any()
@@ -48,7 +50,7 @@ def evaluate(
         "accuracy_by_label": {
             str(label): float(np.mean(now[truth == label] == label)) for label in np.unique(truth)
         },
-        **(_measurement_errors(manifest.scale, truth, now) if manifest.scale else {}),
+        **(_measurement_errors(manifest.scale, given, now) if manifest.scale else {}),
         "labels_not_in_model": sorted(set(truth.tolist()) - set(manifest.labels)),
         "windows": len(truth),
         "unit": manifest.unit,
@@ -65,9 +67,11 @@ def evaluate(
 
 def label_in(manifest: Manifest, label: str) -> str:
     """The model's own spelling of a label, or its class for a measurement."""
+    if folded(label) == UNKNOWN:
+        raise InputError(f"the label '{UNKNOWN}' is kept for input unlike the training data")
     if manifest.scale:
         return manifest.scale.class_of(label)
-    alike = (own for own in manifest.labels if own.casefold() == label.casefold())
+    alike = (own for own in manifest.labels if folded(own) == folded(label))
     return label if label in manifest.labels else next(alike, label)
 
 
@@ -80,7 +84,7 @@ def _measurement_errors(scale: Scale, truth: Names, named: Names) -> dict[str, A
         "value_unit": scale.unit,
         "value_mae": float(errors.mean()) if known.any() else None,
         "value_mae_of_median": float(np.abs(actual - np.median(actual)).mean()),
-        "within_one_class": float(np.sum(errors < 1.5 * scale.step) / len(truth)),
+        "within_one_class": float(np.sum(errors <= 1.5 * scale.step) / len(truth)),
     }
 
 

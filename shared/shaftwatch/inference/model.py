@@ -35,19 +35,22 @@ class Step:
     label: str
     probability: float
     ahead_s: float
+    certainty: float
 
 
 @dataclass(frozen=True)
 class Reading:
     """A record's state, with its mean probability over the record's windows.
 
-    With a `scale`, the labels are measurements.
+    With a `scale`, the labels are measurements, and `certainty` is the probability of all that lie
+    on this one's side of the limit. Otherwise it is this label's own.
     """
 
     label: str
     probability: float
     windows: int
     forecast: tuple[Step, ...]
+    certainty: float
     scale: Scale | None = None
 
 
@@ -144,19 +147,24 @@ class WaveformModel:
     def _reading(self, windows: Samples, future: Samples) -> Reading:
         manifest = self.bundle.manifest
         mean: NDArray[np.float64] = windows.mean(0, dtype=np.float64)
-        label, probability = self._likeliest(mean.tolist())
+        now = label, probability, certainty = self._likeliest(mean.tolist())
         # SPM knows no more than SAM does about a machine that neither was trained on.
-        ahead = [
-            (label, probability) if label == UNKNOWN else self._likeliest(row)
-            for row in future.tolist()
-        ]
+        ahead = [now if label == UNKNOWN else self._likeliest(row) for row in future.tolist()]
         window_s = manifest.window / manifest.sample_rate_hz
-        forecast = tuple(Step(*state, step * window_s) for step, state in enumerate(ahead, 1))
-        return Reading(label, probability, len(windows), forecast, manifest.scale)
+        forecast = tuple(
+            Step(name, share, step * window_s, sure)
+            for step, (name, share, sure) in enumerate(ahead, 1)
+        )
+        return Reading(label, probability, len(windows), forecast, certainty, manifest.scale)
 
-    def _likeliest(self, probabilities: list[float]) -> tuple[str, float]:
-        greatest = max(probabilities)
-        return self.states[probabilities.index(greatest)], greatest
+    def _likeliest(self, probabilities: list[float]) -> tuple[str, float, float]:
+        manifest, greatest = self.bundle.manifest, max(probabilities)
+        label = self.states[probabilities.index(greatest)]
+        if manifest.scale is None or label == UNKNOWN:
+            return label, greatest, greatest
+        healthy = set(manifest.healthy_labels)
+        shares = zip(manifest.labels, probabilities, strict=False)
+        return label, greatest, sum(p for n, p in shares if (n in healthy) == (label in healthy))
 
 
 def _keep_freed_memory() -> None:

@@ -44,11 +44,11 @@ def pack_parts(parts: Parts) -> dict[str, bytes]:
     return {SAM_FILE: parts.sam_onnx, SPM_FILE: parts.spm_onnx, **pack_arrays(arrays)}
 
 
-def pack_arrays(arrays: Mapping[str, Samples]) -> dict[str, bytes]:
+def pack_arrays(arrays: Mapping[str, Samples], dtype: np.dtype = _STORED_TYPE) -> dict[str, bytes]:
     files = {}
     for name, array in arrays.items():
         buffer = io.BytesIO()
-        np.lib.format.write_array(buffer, np.ascontiguousarray(array, _STORED_TYPE), (1, 0))
+        np.lib.format.write_array(buffer, np.ascontiguousarray(array, dtype), (1, 0))
         files[name] = buffer.getvalue()
     return files
 
@@ -73,18 +73,20 @@ def unpack_parts(bundle: Bundle) -> Parts:
     )
 
 
-def unpack_array(bundle: Bundle, name: str, rows: int | None, *row_shape: int) -> Samples:
+def unpack_array(
+    bundle: Bundle, name: str, rows: int | None, *row_shape: int, dtype: np.dtype = _STORED_TYPE
+) -> Samples:
     """With None for `rows`, the file says how many there are."""
     mismatch = InputError(f"the bundle's {name} does not match its manifest")
     stream = io.BytesIO(bundle.file(name))
     try:
         # Not np.load, which allocates whatever the header claims before it reads.
         np.lib.format.read_magic(stream)
-        shape, fortran_order, dtype = np.lib.format.read_array_header_1_0(stream)
-        array = np.frombuffer(stream.read(), _STORED_TYPE).reshape(rows or -1, *row_shape)
+        declared = np.lib.format.read_array_header_1_0(stream)
+        array = np.frombuffer(stream.read(), dtype).reshape(rows or -1, *row_shape)
     except Exception as error:  # A damaged header raises whatever Python's parser does.
         raise mismatch from error
-    as_declared = (shape, fortran_order, dtype) == (array.shape, False, _STORED_TYPE)
+    as_declared = declared == (array.shape, False, dtype)
     if not (as_declared and 0 < len(array) <= MAX_ROWS and np.isfinite(array).all()):
         raise mismatch
     return array.astype(np.float32)

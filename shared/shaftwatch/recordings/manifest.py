@@ -77,11 +77,11 @@ def read_manifest(
 def _usual_spellings(names: Iterable[str]) -> dict[str, str]:
     """Maps names that differ only in letter case or width to the commonest, or the lower-case."""
     counts = Counter(names)
-    usual = {_folded(name): name for name in sorted(counts, key=lambda n: (counts[n], n))}
-    return {name: usual[_folded(name)] for name in counts}
+    usual = {folded(name): name for name in sorted(counts, key=lambda n: (counts[n], n))}
+    return {name: usual[folded(name)] for name in counts}
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()
 
 

@@ -47,7 +47,7 @@ def card_page(bundle: Bundle, card: Card | None = None) -> str:
 
 def warnings_of(scores: dict[str, Any]) -> list[str]:
     warnings = scores.get("warnings")
-    return list(map(str, warnings)) if isinstance(warnings, list) else []
+    return [_printable(str(line)) for line in warnings] if isinstance(warnings, list) else []
 
 
 def headline(card: Card) -> dict[str, str | None]:
@@ -65,8 +65,8 @@ def describe_scores(scores: dict[str, Any]) -> dict[str, str | None]:
 
     def line(text: str) -> str | None:
         try:
-            return text.format_map(scores)
-        except (KeyError, TypeError, ValueError):
+            return _printable(text.format_map(scores))
+        except (KeyError, OverflowError, TypeError, ValueError):
             return None
 
     steps, groups = scores.get("rollforward_accuracy"), scores.get("test_groups")
@@ -83,6 +83,7 @@ def describe_scores(scores: dict[str, Any]) -> dict[str, str | None]:
     int8 = scores.get("int8")
     return {
         "Split": line("by {split}{groups}"),
+        "Validation": line("{validation_accuracy:.2%}; choose among models by this"),
         "Accuracy": line("{accuracy:.2%} of {windows} windows; {unknown_share:.1%} unknown"),
         "Baselines": line(
             "logistic regression {baselines[logistic_accuracy]:.2%}; "
@@ -110,6 +111,11 @@ def describe_scores(scores: dict[str, Any]) -> dict[str, str | None]:
             "{int8[int8_bytes]:,} bytes against {int8[float_bytes]:,}"
         ),
     }
+
+
+def _printable(text: str) -> str:
+    """A bundle may come from anyone, and its words go to a terminal too."""
+    return "".join(filter(str.isprintable, text))
 
 
 def _flat(fields: dict[str, Any]) -> dict[str, str | None]:

@@ -41,7 +41,7 @@ class Axes:
     def __init__(self, end: float, values: Values, start: float = 0) -> None:
         self._start, self._end = start, end
         self._low, high = float(values.min(initial=0)), float(values.max(initial=0))
-        self._high = high + 0.05 * (high - self._low) if high > self._low else 1.0
+        self._high = high + 0.05 * (high - self._low) if high > self._low + 1e-300 else 1.0
 
     def trace(self, values: Values, step: float, start: float = 0.0, kind: str = "") -> str:
         """`values` are `step` apart. A column shows its extremes, so no peak is lost."""

@@ -16,6 +16,8 @@ from shaftwatch.report.card import card_of, card_page
 from shaftwatch.simulation.machine import Machine
 from shaftwatch_services.cloud.training.material import prepare
 from shaftwatch_services.cloud.training.pipeline import train
+from shaftwatch_services.cloud.training.rehearsal import recall
+from shaftwatch_services.cloud.training.transfer import Base
 from tests.cli.terminal import run_in
 from tests.report.browser import rendered
 
@@ -71,7 +73,14 @@ def test_a_browser_shows_the_card_with_labels_as_text(trained):
     assert page.count("<svg") == 5 + len(LABELS)
 
 
-@pytest.mark.parametrize("scores", [{}, {"accuracy": MARKUP, "warnings": 3, "int8": [], MARKUP: 1}])
+@pytest.mark.parametrize(
+    "scores",
+    [
+        {},
+        {"accuracy": MARKUP, "warnings": 3, "int8": [], MARKUP: 1},
+        {"validation_accuracy": 10**400},
+    ],
+)
 def test_a_bundle_with_other_scores_still_has_a_card(trained, scores):
     bundle = trained[2]
     files = {name: data for name, data in bundle.files.items() if name != "card.json"}
@@ -110,6 +119,23 @@ def test_the_test_samples_choose_nothing(trained):
         assert other.file(name) == bundle.file(name)
 
 
+def test_tuning_on_what_the_base_learnt_or_was_tested_on_is_noticed(trained):
+    folder, _, bundle = trained
+    base, own = Base(bundle, TrainOptions()), read_manifest(folder / "rig", rate=25_600, unit="g")
+    same = base.material(own)
+    assert not base.has_learnt(same.split, own)
+    assert len(same.rehearsed.test) == len(recall(bundle).test)
+
+    # Each file now starts with its old test part, and ends with an old training part.
+    turned = [
+        replace(i, recording=replace(i.recording, samples=np.roll(i.recording.samples, 20_000, 0)))
+        for i in own
+    ]
+    material = base.material(turned)
+    assert base.has_learnt(material.split, turned)
+    assert len(material.rehearsed.test) < len(same.rehearsed.test) / 2
+
+
 def item(label, seed, group=None, gain=1.0):
     rng, steps = np.random.default_rng(seed), np.arange(12_000)
     samples = gain * (np.sin(0.3 * steps) + 0.1 * rng.standard_normal(len(steps)))
@@ -132,12 +158,14 @@ def test_a_label_that_is_only_a_copy_of_another_is_refused():
 def test_micrometres_become_ordered_classes_and_are_scored_in_micrometres(briefly):
     errors = {"5.1 um": 1, "4,9 µm": 1.02, "7.5 um": 2, "10.4 um": 4}
     items = [item(label, seed, gain=gain) for seed, (label, gain) in enumerate(errors.items())]
-    manifest = train(items, TrainOptions(window=256, epochs=3, limit=8), lambda *_: None).manifest
+    bundle = train(items, TrainOptions(window=256, epochs=3, limit=9), lambda *_: None)
+    manifest, tuning = bundle.manifest, Base(bundle, TrainOptions()).material([item("9 um", 9)])
+    assert tuning.healthy_labels == ("5 µm", "7.5 µm", "9 µm")
     assert manifest.labels == ("5 µm", "7.5 µm", "10.5 µm")
     assert manifest.healthy_labels == ("5 µm", "7.5 µm")
     scores = manifest.scores
-    assert scores["value_mae_of_median"] == pytest.approx((1.25 * 3 + 4.25) / 4)
-    assert scores["value_unit"] == "µm" and scores["value_mae"] < 0.3
+    assert scores["value_mae_of_median"] == pytest.approx((1.2 + 1.4 + 1.2 + 4.1) / 4)
+    assert scores["value_unit"] == "µm" and 0.07 < scores["value_mae"] < 0.3
 
 
 def test_sweep_prints_both_tables_and_goes_on_past_a_window_that_is_too_long(trained):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -103,3 +105,21 @@ def test_windows_that_were_saved_as_files_are_split_in_order_and_never_shuffled(
         split = split_clips(clips([None] * 10, WINDOW), WINDOW, seed)
         numbers = [int(clip.file[4:]) for side in sides(split) for clip in side]
         assert numbers == list(range(20))
+
+
+@pytest.mark.parametrize("groups", [[None], ["x", "y"]])
+def test_short_files_beside_long_ones_are_all_used_and_some_are_tested(groups):
+    short = [replace(c, file=f"short{i}") for i, c in enumerate(clips(groups * 20, WINDOW + 9))]
+    split = split_clips(clips(groups) + short, WINDOW, 0)
+    used = [clip.file for side in sides(split) for clip in side if clip.file.startswith("short")]
+    assert sorted(used) == sorted(clip.file for clip in short)
+    assert len(split.test) >= 2 + len(short) // 5
+
+
+def test_what_a_base_kept_of_a_label_is_drawn_as_often_as_all_that_is_new():
+    new, other = clips([None])
+    old = replace(new, signal=-new.signal[:, :WINDOW], kept=True)
+    windows, classes = Sampler([new, old, other], "ab", WINDOW, np.random.default_rng(0)).windows(
+        4000
+    )
+    assert (classes.mean(), np.mean(windows < 0)) == pytest.approx((0.5, 0.25), abs=0.03)

@@ -24,6 +24,7 @@ from shaftwatch.inference.card import (
     Rates,
 )
 from shaftwatch.inference.model import WaveformModel
+from shaftwatch.inference.options import Normalisation
 from shaftwatch.recordings.recording import Samples
 from shaftwatch_services.cloud.training.dataset import Clip
 from shaftwatch_services.cloud.training.disturbances import add_noise
@@ -44,10 +45,10 @@ _FORECAST_EXAMPLES = 4
 _SHOWN_SAMPLES = 512
 
 
-def fit_logistic(material: Material, levelled: bool) -> Scorer:
+def fit_logistic(material: Material, normalisation: Normalisation) -> Scorer:
     """Logistic regression on the log spectra of clean training windows. It gives its accuracy.
 
-    `levelled` scales each window to one RMS, for a fair match with a model that is blind to level.
+    Beside a model that is blind to level, it gets each window at one RMS.
     """
     form = material.form
 
@@ -55,7 +56,7 @@ def fit_logistic(material: Material, levelled: bool) -> Scorer:
         stacks = [cut_windows(clip.signal, form.window) for clip in clips]
         labels = np.repeat([clip.label for clip in clips], [len(stack) for stack in stacks])
         windows = np.concatenate(stacks)
-        power = power_spectrum(windows / rms(windows) if levelled else windows)
+        power = power_spectrum(windows / rms(windows) if normalisation == "minmax" else windows)
         return decibels(power, 0).reshape(len(labels), -1), labels
 
     most = _MAX_LOGISTIC_SAMPLES // (form.window * form.channels)

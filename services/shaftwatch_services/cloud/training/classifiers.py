@@ -38,9 +38,10 @@ class Classifier(nn.Module):
         # An image's pattern can come at any time, so all of its times share a scale.
         across = (0, 2) if examples.ndim == 4 else (0,)
         spread = examples.std(across, keepdim=True)
-        self.mean = nn.Buffer(examples.mean(across, keepdim=True))
-        # As a logarithm, which keeps any unit within the range of the float16 that stores it.
-        self.log_scale = nn.Buffer(-torch.log(spread + 1e-3 * spread.mean() + 1e-12))
+        self.mean = nn.Buffer(examples.mean(across, keepdim=True), persistent=False)
+        self.log_scale = nn.Buffer(
+            -torch.log(spread + 1e-3 * spread.mean() + 1e-12), persistent=False
+        )
         self.body = _body(form, *examples.shape[1:])
         with torch.no_grad():
             self.head = nn.Linear(self.body.eval()(examples[:1]).shape[1], labels + 1)

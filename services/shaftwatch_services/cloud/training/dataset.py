@@ -21,17 +21,24 @@ _HEALTHY_NAME = re.compile(
 
 @dataclass(frozen=True, eq=False)
 class Clip:
-    """A recording or a part of one, as the model reads it: `signal` is (channels, samples)."""
+    """A recording or a part of one, as the model reads it: `signal` is (channels, samples).
+
+    `measurement` is the label before it was rounded to a class. A base model has `kept` the clip.
+    """
 
     signal: Samples
     label: str
     file: str
     group: str | None
+    measurement: str | None = None
+    kept: bool = False
 
     def as_recording(self, form: Signal) -> LabelledRecording:
         names = tuple(map(str, range(form.channels)))
         recording = Recording(self.signal.T, form.sample_rate_hz, form.unit, names)
-        return LabelledRecording(recording, self.label, self.file, self.group, None)
+        return LabelledRecording(
+            recording, self.measurement or self.label, self.file, self.group, None
+        )
 
 
 def labels_of(given: Sequence[str]) -> tuple[str, ...]:

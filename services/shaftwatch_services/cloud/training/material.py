@@ -58,6 +58,11 @@ def prepare(
 ) -> Material:
     """With a `base`, the recordings take its form, and its labels stay."""
     scale = base.scale if base else scale_for([item.label for item in recordings], options.step)
+    if options.limit is not None:
+        if scale is None:
+            raise InputError("a limit is for labels that are measurements: give their --step")
+        scale = scale.model_copy(update={"limit": options.limit})
+    given = {item.file: item.label for item in recordings} if scale else {}
     recordings = [replace(item, label=_class_of(item, scale, base)) for item in recordings]
     report = report_on(recordings)
     distinct = _without_repeats(recordings, report)
@@ -65,7 +70,7 @@ def prepare(
     if scale:
         labels = tuple(sorted(labels, key=scale.value_of))
     form = Signal(**dict(base)) if base else common_form(distinct, options.window)
-    clips = [clip_of(item, form) for item in distinct]
+    clips = [replace(clip_of(i, form), measurement=given.get(i.file)) for i in distinct]
     split = split_clips(clips, form.window, options.seed, options.split, options.test_groups)
     learnt = {clip.file for clip in (*split.train, *split.validation)}
     return Material(
@@ -104,18 +109,14 @@ def _without_repeats(
 def _healthy(
     labels: Sequence[str], scale: Scale | None, options: TrainOptions, base: Manifest | None
 ) -> tuple[str, ...]:
-    limit = options.limit
     if scale is None:
-        if limit is not None:
-            raise InputError("a limit is for labels that are measurements: give their --step")
         if base is None or options.healthy_labels is not None:
             return healthy_among(labels, options.healthy_labels)
         new = [label for label in labels if label not in base.labels]
         return healthy_among(labels, [*base.healthy_labels, *healthy_among(new, None)])
     if options.healthy_labels is not None:
         raise InputError("the labels are measurements: give a --limit, and not healthy labels")
-    if limit is None and base:
-        limit = max(map(scale.value_of, base.healthy_labels), default=None)
+    limit = scale.limit
     if limit is not None and limit < scale.value_of(labels[0]):
         raise InputError(f"the limit {limit:g} is under the lowest class, {labels[0]}")
     return tuple(label for label in labels if limit is not None and scale.value_of(label) <= limit)

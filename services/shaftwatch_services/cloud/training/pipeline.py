@@ -8,11 +8,11 @@ import numpy as np
 
 from shaftwatch.errors import InputError
 from shaftwatch.inference.bundle import MAX_BUNDLE_BYTES, Bundle, build_bundle
-from shaftwatch.inference.card import CARD_FILE, SEEN_FILE, seen_among
+from shaftwatch.inference.card import CARD_FILE, SEEN_FILE
 from shaftwatch.inference.manifest import Manifest, Preprocessing
 from shaftwatch.inference.model import WaveformModel
 from shaftwatch.inference.options import TrainOptions
-from shaftwatch.inference.parts import Parts, pack_arrays, pack_parts
+from shaftwatch.inference.parts import Parts, pack_parts
 from shaftwatch.recordings.manifest import LabelledRecording
 from shaftwatch_services.cloud.training import card, rehearsal
 from shaftwatch_services.cloud.training.export import PARITY_TOLERANCE
@@ -21,7 +21,7 @@ from shaftwatch_services.cloud.training.sam import TrainedSam, train_sam
 from shaftwatch_services.cloud.training.scoring import accuracy_on, cautions, score, scored_sides
 from shaftwatch_services.cloud.training.splits import Split
 from shaftwatch_services.cloud.training.spm import TrainedSpm, train_spm
-from shaftwatch_services.cloud.training.transfer import WEIGHTS_FILE, Base
+from shaftwatch_services.cloud.training.transfer import Base, pack_weights
 
 Progress = Callable[[float, str], None]
 
@@ -58,7 +58,7 @@ def train(
     progress(0.95, "scoring")
     model = assemble(material, options, spm, base.widen(sam) if base else sam)
     split = scored_sides(material, sam.effort.scored)
-    logistic = card.fit_logistic(material, levelled=options.normalisation == "minmax")
+    logistic = card.fit_logistic(material, options.normalisation)
     details = card.measure(model, material, split.test, sam.history, logistic)
     scores = score(model, split) | details.macro.model_dump()
     scores["baselines"]["logistic_accuracy"] = logistic(split.test)
@@ -68,16 +68,14 @@ def train(
         "tolerance": PARITY_TOLERANCE,
     }
     scores["int8"] = sam.int8
-    scores["warnings"] = cautions(material, split, scores, asked=options.split is not None)
     if base:
         scores["tuning"] = _tuning_scores(base, model, material, split)
-        tested = {clip.file for clip in split.test}
-        if seen := tested.intersection(seen_among(base.model.bundle, recordings)):
-            scores["warnings"].append(f"The base model learnt from {len(seen)} of the test files")
+        scores["tuning"]["base_learnt_test_data"] = base.has_learnt(split, recordings)
+    scores["warnings"] = cautions(material, options, scores)
 
     files = {
         **model.bundle.files,
-        **pack_arrays({WEIGHTS_FILE: sam.weights[None]}),
+        **pack_weights(sam),
         **rehearsal.keep(material.whole, material.labels, material.form, np.random.default_rng(0)),
         CARD_FILE: details.model_dump_json().encode(),
         SEEN_FILE: "\n".join(sorted(material.seen)).encode(),

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from shaftwatch.datasets.duplicates import find_repeats
 from shaftwatch.dsp.spectra import rms
 from shaftwatch.errors import InputError
 from shaftwatch.inference.bundle import Bundle
@@ -60,13 +61,22 @@ def recall(bundle: Bundle) -> Split | None:
         raise InputError(f"the bundle's {_WAVES} does not match its manifest")
     sides = (
         [
-            Clip(waves[index * count + place], label, f"a kept sample of {label!r}", None)
+            Clip(
+                waves[index * count + place], label, f"a kept sample of {label!r}", None, kept=True
+            )
             for index, label in enumerate(labels)
             for place in places
         ]
         for places in _places(count)
     )
     return Split("kept", *sides)
+
+
+def also_in(kept: Sequence[Clip], clips: Sequence[Clip]) -> list[Clip]:
+    """The kept stretches whose samples these clips have too."""
+    repeats = find_repeats([clip.signal.T for clip in (*clips, *kept)])
+    pairs = (sorted((r.index - len(clips), r.original - len(clips))) for r in repeats)
+    return [kept[second] for first, second in pairs if first < 0 <= second]
 
 
 def _places(count: int) -> tuple[range, range, range]:
@@ -78,7 +88,10 @@ def _places(count: int) -> tuple[range, range, range]:
 def _spread(
     clips: Sequence[Clip], count: int, length: int, rng: np.random.Generator
 ) -> list[Samples]:
-    """From as many clips as can be, and from different parts of each."""
+    """From as many clips as can be, and from different parts of each. Half may be older ones."""
+    old, new = ([clip for clip in clips if clip.kept == kept] for kept in (True, False))
+    if old and new:
+        return _spread(old, count // 2, length, rng) + _spread(new, count - count // 2, length, rng)
     order = rng.permutation(len(clips))
     rounds = -(-count // len(clips))
     stretches = []

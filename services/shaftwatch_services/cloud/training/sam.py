@@ -57,6 +57,7 @@ class TrainedSam:
 
     exported: Exported
     weights: Samples
+    scale: Samples
     measured: Prototypes
     forecast: Prototypes
     history: list[Epoch]
@@ -128,7 +129,8 @@ def train_sam(
     familiar = prototypes(_measured), prototypes(forecasts)
     if options.int8:
         exported, int8 = _try_int8(exported, typical[: 2 * _PART], *many(validation, _RADIUS_PARTS))
-    return TrainedSam(exported, flatten(network), *familiar, history, effort, int8)
+    scale = torch.stack([network.mean, network.log_scale]).numpy()
+    return TrainedSam(exported, flatten(network), scale, *familiar, history, effort, int8)
 
 
 def _measured(sampler: Sampler, count: int, windows: int = 1) -> tuple[Samples, Classes]:
@@ -154,7 +156,7 @@ def _try_int8(
 
     small = quantise(exported.onnx, typical)
     before, after = accuracy(exported.onnx), accuracy(small)
-    kept = after >= before - _INT8_LOSS
+    kept = after >= before - _INT8_LOSS and len(small) < len(exported.onnx)
     outcome = {
         "kept": kept,
         "float_accuracy": before,

@@ -47,7 +47,10 @@ class Sampler:
         self._classes = np.array([labels.index(clip.label) for clip in clips])
         self._lengths = np.array([signal.shape[1] for signal in self._signals])
         self.window_count = int((self._lengths // window).sum())
-        shares = self._lengths / np.bincount(self._classes, self._lengths)[self._classes]
+        # What a base model kept of a label counts as much as all that is new of it.
+        sources = 2 * self._classes + [clip.kept for clip in clips]
+        shares = self._lengths / np.bincount(sources, self._lengths)[sources]
+        shares /= np.bincount(np.unique(sources) // 2)[self._classes]
         self._bounds = np.cumsum(shares / shares.sum())[:-1]
 
     def windows(self, count: int) -> tuple[Samples, Classes]:

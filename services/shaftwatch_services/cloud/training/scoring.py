@@ -8,6 +8,7 @@ import numpy as np
 
 from shaftwatch.inference.evaluation import evaluate
 from shaftwatch.inference.model import WaveformModel
+from shaftwatch.inference.options import TrainOptions
 from shaftwatch_services.cloud.training.dataset import Clip
 from shaftwatch_services.cloud.training.material import Material
 from shaftwatch_services.cloud.training.sampling import Classes
@@ -17,6 +18,8 @@ from shaftwatch_services.cloud.training.splits import Split
 _MAX_NAMED_GROUPS = 32
 # With fewer test windows than this for a label, one window is more than a tenth of its score.
 _FEW_WINDOWS = 10
+# A few of the kept test windows may change sides by chance.
+_FORGETTING = 0.03
 
 
 def shortened(clips: Sequence[Clip], window: int, most: int) -> list[Clip]:
@@ -53,16 +56,24 @@ def score(model: WaveformModel, split: Split) -> dict[str, Any]:
     return scores | {"split": split.name, "validation_accuracy": validation}
 
 
-def cautions(material: Material, split: Split, scores: dict[str, Any], asked: bool) -> list[str]:
-    """The data report's warnings, then the scores' own. `asked`: the user chose the split."""
-    lines = [warning.text for warning in material.report.warnings]
-    if split.name == "group":
+def cautions(material: Material, options: TrainOptions, scores: dict[str, Any]) -> list[str]:
+    """The data report's warnings, then the scores' own."""
+    split, tuning = material.split, scores.get("tuning", {})
+    # Min-max scaling has answered that warning already, and tuning cannot change the scaling.
+    answered = "level" if options.normalisation == "minmax" or tuning else None
+    lines = [warning.text for warning in material.report.warnings if warning.kind != answered]
+    before, after = tuning.get("kept_accuracy_before"), tuning.get("kept_accuracy")
+    if before is not None and after < before - _FORGETTING:
+        lines.append(f"Tuning has cost the old labels: {after:.1%} right, from {before:.1%}")
+    if tuning.get("base_learnt_test_data"):
+        lines.append("This is no test: the base model learnt from the test recordings")
+    elif split.name == "group":
         lines.append(
-            "The model never learnt from the test groups. `--split time` trains one that knows "
+            "This training never saw the test groups. `--split time` trains a model that knows "
             "them all, with a less telling score"
         )
     else:
-        unusable = not asked and len({clip.group for clip in split.test}) > 1
+        unusable = options.split is None and len({clip.group for clip in split.test}) > 1
         lines.append(
             "The test windows come from the runs that the model learnt from, so expect less on "
             "another speed, load or machine"

@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shaftwatch.errors import InputError
+from shaftwatch.recordings.manifest import folded
 from shaftwatch.recordings.recording import shortened
 from shaftwatch_services.cloud.training.dataset import Clip
 
 TRAIN_SHARE = 0.7
 VALIDATION_SHARE = 0.1
 TEST_SHARE = 0.2
+_VALIDATION_SHARE_OF_REST = VALIDATION_SHARE / (1 - TEST_SHARE)
 # With fewer groups than this, one more held out for validation costs too much to learn from.
 _GROUPS_TO_SPARE = 8
 # SPM's filters and its network each need some windows of their own.
@@ -64,10 +66,12 @@ def split_clips(
             if grouped
             else "a split by group needs a group for every recording"
         )
-    timed = Split("time", *_by_time(clips, window, TRAIN_SHARE, TRAIN_SHARE + VALIDATION_SHARE))
     # The last files are held out: files that were cut from one recording are listed in order.
     files = list(dict.fromkeys(clip.file for clip in reversed(clips)))
-    for split in (timed, _by_key("file", clips, lambda clip: clip.file, files, window)):
+    long, short = _parted(clips, _file, {c.file for c in clips if _tail(c) < window})
+    timed = Split("time", *_by_time(long, window, TRAIN_SHARE, TRAIN_SHARE + VALIDATION_SHARE))
+    timed += Split("file", *_whole_sides(short, _file, files))
+    for split in [timed] * bool(long) + [_by_key("file", clips, _file, files, window)]:
         if not _lacking(split, labels, window):
             return split
     raise InputError(
@@ -83,20 +87,37 @@ def cut_at(clip: Clip, *shares: float) -> list[Clip]:
     return [replace(clip, signal=part) for part in np.split(clip.signal, ends, axis=1)]
 
 
+def _file(clip: Clip) -> str:
+    return clip.file
+
+
+def _tail(clip: Clip) -> int:
+    return int(cut_at(clip, TRAIN_SHARE + VALIDATION_SHARE)[1].signal.shape[1])
+
+
 def _by_time(clips: Sequence[Clip], window: int, *shares: float) -> list[list[Clip]]:
-    sides = zip(*(cut_at(clip, *shares) for clip in clips), strict=True)
-    return [[part for part in side if part.signal.shape[1] >= window] for side in sides]
+    """A clip that is too short to spare any of itself goes whole to the first side."""
+    sides: list[list[Clip]] = [[] for _ in range(len(shares) + 1)]
+    for clip in clips:
+        parts = cut_at(clip, *shares)
+        for side, part in zip(sides, parts if _fits(parts[0], window) else [clip], strict=False):
+            side += [part] * _fits(part, window)
+    return sides
+
+
+def _fits(clip: Clip, window: int) -> bool:
+    return bool(clip.signal.shape[1] >= window)
 
 
 def _by_group(
     clips: Sequence[Clip], window: int, seed: int, test_groups: Sequence[str] | None
 ) -> Split:
     groups = sorted({str(clip.group) for clip in clips})
-    spelt = {group.casefold(): group for group in groups}
+    spelt = {folded(group): group for group in groups}
     for group in test_groups or ():
-        if group.casefold() not in spelt:
+        if folded(group) not in spelt:
             raise InputError(f"no group is called {group!r}, only {', '.join(shortened(groups))}")
-    named = {spelt[group.casefold()] for group in test_groups} if test_groups else None
+    named = {spelt[folded(group)] for group in test_groups} if test_groups else None
     order = [groups[index] for index in np.random.default_rng(seed).permutation(len(groups))]
     return _by_key("group", clips, lambda clip: str(clip.group), order, window, named)
 
@@ -109,20 +130,23 @@ def _by_key(
     window: int,
     tested: set[str] | None = None,
 ) -> Split:
-    """Keys are held out in this `order`, unless those that are `tested` are given."""
-    rest, test = _parted(clips, key, tested or _hold_out(clips, key, order, TEST_SHARE))
-    if not rest:
-        return Split(name, [], [], test)
-    share = VALIDATION_SHARE / (1 - TEST_SHARE)
-    train, validation = _parted(rest, key, _hold_out(rest, key, order, share))
-    whole = Split(name, train, validation, test)
-    train, validation = _by_time(rest, window, 1 - share)
+    whole = Split(name, *_whole_sides(clips, key, order, tested))
+    rest, test = _parted(clips, key, {key(clip) for clip in whole.test})
+    train, validation = _by_time(rest, window, 1 - _VALIDATION_SHARE_OF_REST)
     timed = Split(name, train, validation, test)
 
     labels = {clip.label for clip in clips}
     spare = _fewest_keys(clips, key) >= _GROUPS_TO_SPARE
     first, second = (whole, timed) if spare else (timed, whole)
     return second if _lacking(first, labels, window) else first
+
+
+def _whole_sides(
+    clips: Sequence[Clip], key: Key, order: Sequence[str], tested: set[str] | None = None
+) -> tuple[list[Clip], list[Clip], list[Clip]]:
+    """Keys are held out in this `order`, unless those that are `tested` are given."""
+    rest, test = _parted(clips, key, tested or _hold_out(clips, key, order, TEST_SHARE))
+    return *_parted(rest, key, _hold_out(rest, key, order, _VALIDATION_SHARE_OF_REST)), test
 
 
 def _fewest_keys(clips: Sequence[Clip], key: Key) -> int:

@@ -37,7 +37,8 @@ def run_trials(
     recordings: Sequence[LabelledRecording], trials: Sequence[TrainOptions], progress: Progress
 ) -> Iterator[Trial]:
     """Each trial is the model that `train` would make. Those of one window share their SPM."""
-    shared: dict[int, tuple[Material, TrainedSpm, float]] = {}
+    shared: dict[int, tuple[Material, TrainedSpm]] = {}
+    baselines: dict[tuple[int, str], float] = {}
     for number, options in enumerate(trials):
         name = options.network, options.transform, options.window
         words = f"{options.network} on {options.input}, {options.window} samples"
@@ -51,13 +52,10 @@ def run_trials(
                     raise
                 yield Trial(*name, error=str(error))
                 continue
-            logistic = fit_logistic(material, options.normalise == "minmax")(material.split.test)
-            shared[options.window] = (
-                material,
-                train_spm(material, options, lambda _: None),
-                logistic,
-            )
-        material, spm, logistic = shared[options.window]
+            shared[options.window] = material, train_spm(material, options, lambda _: None)
+        material, spm = shared[options.window]
+        if (baseline := (options.window, options.normalisation)) not in baselines:
+            baselines[baseline] = fit_logistic(material, options.normalisation)(material.split.test)
         started = time.monotonic()
         sam = train_sam(material, options, spm.forecaster(), report)
         training_s = time.monotonic() - started
@@ -68,7 +66,7 @@ def run_trials(
             split.name,
             accuracy_on(model, split.validation),
             accuracy_on(model, split.test),
-            logistic,
+            baselines[baseline],
             material.epochs * sam.effort.batches * sam.effort.batch,
             round(training_s, 1),
             measure_latency(model)["window_us"],

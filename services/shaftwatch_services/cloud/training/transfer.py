@@ -10,22 +10,23 @@ from pydantic import ValidationError
 from shaftwatch.dsp.wiener import FilterBank
 from shaftwatch.errors import InputError
 from shaftwatch.inference.bundle import Bundle
-from shaftwatch.inference.card import fingerprints_of
+from shaftwatch.inference.card import fingerprints_of, seen_among
 from shaftwatch.inference.features import extract_features
 from shaftwatch.inference.manifest import UNKNOWN
 from shaftwatch.inference.model import WaveformModel
 from shaftwatch.inference.novelty import Prototypes
 from shaftwatch.inference.options import Architecture, TrainOptions
-from shaftwatch.inference.parts import unpack_array, unpack_parts
+from shaftwatch.inference.parts import pack_arrays, unpack_array, unpack_parts
 from shaftwatch.recordings.manifest import LabelledRecording
 from shaftwatch_services.cloud.training.classifiers import HEADS, Classifier
 from shaftwatch_services.cloud.training.material import Material, prepare
-from shaftwatch_services.cloud.training.rehearsal import recall
+from shaftwatch_services.cloud.training.rehearsal import also_in, recall
 from shaftwatch_services.cloud.training.sam import TrainedSam
+from shaftwatch_services.cloud.training.splits import Split
 from shaftwatch_services.cloud.training.spm import TrainedSpm, fit_bank
 from shaftwatch_services.cloud.training.weights import flatten, restore
 
-WEIGHTS_FILE = "sam_weights.npy"
+WEIGHTS_FILE, SCALE_FILE = "sam_weights.npy", "sam_scale.npy"
 TUNING_EPOCHS = 10
 # Each tuning adds filters and prototypes. Beyond these, the oldest go.
 _MAX_FILTERS = 64
@@ -57,12 +58,25 @@ class Base:
                 f"the base model was too large to keep samples of its labels: add recordings of "
                 f"{min(missing)!r}, or give --forget"
             )
+        if rehearsed:
+            # What this tuning learns can no longer test the old labels.
+            learnt = also_in(rehearsed.test, material.split.train + material.split.validation)
+            spent = {clip for clip in learnt if clip.label not in missing}
+            rehearsed = replace(rehearsed, test=[c for c in rehearsed.test if c not in spent])
         return replace(
             material,
             rehearsed=rehearsed,
             seen=material.seen | fingerprints_of(self._bundle),
             epochs=options.epochs or TUNING_EPOCHS,
         )
+
+    def has_learnt(self, split: Split, recordings: Sequence[LabelledRecording]) -> bool:
+        """Whether the base learnt from this split's test samples, as far as its bundle shows."""
+        kept, tested = recall(self._bundle), {clip.file for clip in split.test}
+        # A split by time of a known file may hold out the very end that the base held out.
+        if split.name != "time" and tested.intersection(seen_among(self._bundle, recordings)):
+            return True
+        return bool(kept and also_in(kept.train, split.test))
 
     def spm(self, material: Material) -> TrainedSpm:
         """The network knows no machine, so only the filters are new."""
@@ -88,9 +102,13 @@ class Base:
                 for row, state in enumerate((*labels, UNKNOWN)[: len(tensor)]):
                     if state in rows:
                         tensor[row] = before[name][rows[state]]
-            # Another machine has its own levels, which the new scale was taken from.
-            elif not (self.options.forget and name in ("mean", "log_scale")):
+            else:
                 tensor.copy_(before[name])
+        # Another machine has its own levels, which the new scale was taken from.
+        if not self.options.forget:
+            shape = network.mean.shape
+            scale = unpack_array(self._bundle, SCALE_FILE, 2, *shape, dtype=np.dtype("<f4"))
+            network.mean, network.log_scale = torch.from_numpy(scale)
 
     def widen(self, sam: TrainedSam) -> TrainedSam:
         """What was familiar stays so, though few samples of it were kept."""
@@ -107,6 +125,12 @@ class Base:
             )
         )
         return replace(sam, measured=measured, forecast=forecast)
+
+
+def pack_weights(sam: TrainedSam) -> dict[str, bytes]:
+    """The input's scale is in the recordings' unit, and so can lie outside float16's range."""
+    weights = pack_arrays({WEIGHTS_FILE: sam.weights[None]})
+    return weights | pack_arrays({SCALE_FILE: sam.scale}, np.dtype("<f4"))
 
 
 def _inherit(bundle: Bundle, options: TrainOptions) -> TrainOptions:
