@@ -50,11 +50,11 @@ def fetch_bounded(
 ) -> tuple[int, bytes]:
     """A stranger's answer: its status, and a body that is bounded in size and in time."""
     limit_s, data = client.timeout.read or 0, bytearray()
-    deadline = time.monotonic() + limit_s
     try:
         # Uncompressed, so that its size is what was counted.
         plain = {"Accept-Encoding": "identity"}
         with client.stream(method, path, content=body, headers=plain) as response:
+            deadline = time.monotonic() + limit_s
             for chunk in response.iter_raw():
                 data += chunk
                 if len(data) > max_bytes:
