@@ -2,7 +2,7 @@
 
     python benchmarks/vectors.py VECTORS_DIR
 
-docs/benchmarks.md says what the folder holds. It exits 1 unless every case passes.
+docs/ledger.md says what the folder holds. It exits 1 unless every case passes.
 """
 
 import argparse

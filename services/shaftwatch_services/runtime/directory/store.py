@@ -20,18 +20,18 @@ def load(database: Database) -> View:
         head = connection.execute(select(tables.head)).first()
         if head is None:
             return view
-        identities = connection.execute(select(rows.scid, rows.state)).all()
+        identities = connection.execute(select(*rows["scid", "role", "revoked", "state"])).all()
         profiles = connection.execute(select(tables.profiles)).all()
         releases = connection.execute(select(tables.releases))
         return View(
             head.revision,
             Frontier(head.size, head.peaks),
             Head(head.trusted_size, head.trusted_root),
-            view.identities.updated({row.scid: row.state for row in identities}),
-            view.profiles.updated({row.scid: row.profile for row in profiles}),
+            view.identities.updated({scid: text for scid, _, _, text in identities}),
+            view.profiles.updated({row[0]: row[1] for row in profiles}),
             {row.reference: Released(row.hash, row.position) for row in releases},
-            frozenset(connection.scalars(select(rows.scid).filter_by(role="edge"))),
-            frozenset(connection.scalars(select(rows.scid).filter_by(revoked=True))),
+            frozenset(scid for scid, role, _, _ in identities if role == "edge"),
+            frozenset(scid for scid, _, revoked, _ in identities if revoked),
         )
 
 
