@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shaftwatch.errors import InputError, VerificationError
-from shaftwatch.ledger.evidence import Evidence
+from shaftwatch.ledger.evidence import Evidence, endorsed_bytes
 from shaftwatch.ledger.quorum import Quorum
 from shaftwatch.ledger.receipts import Receipt, verify_receipt
 from shaftwatch.messages.results import Seal, result_id
@@ -34,12 +34,14 @@ def receipt(signer=EDGE, number=(5, 9), size=4, **changes):
         **{"ledger_size": size, "ledger_root": LEDGER.head(size).root.hex()},
     }
     batch = ["{}", json.dumps(result | changes), "[]"]
+    seal, included = Seal.over(batch, *number).sign(signer), Tree(batch).included(1)
+    entries = list(map(LEDGER.included, range(len(LEDGER.leaves))))
     evidence = Evidence(
         checkpoint=LEDGER.checkpoint(),
-        entries=list(map(LEDGER.included, range(len(LEDGER.leaves)))),
+        entries=entries,
         consistency=LEDGER.consistency(size),
+        endorsement=LEDGER.key.sign(endorsed_bytes(seal, LEDGER.head(), entries)),
     )
-    seal, included = Seal.over(batch, *number).sign(signer), Tree(batch).included(1)
     return Receipt(format="shaftwatch-receipt-1", result=included, seal=seal, ledger=evidence)
 
 
@@ -81,6 +83,22 @@ def test_a_sealed_claim_that_the_ledger_does_not_back_is_refused(cause, made):
         check(made)
 
 
+@pytest.mark.parametrize(
+    ("made", "left_out"), [(receipt(number=(6, 0), size=7), 4), (receipt(), 6)]
+)
+def test_a_receipt_cannot_leave_out_the_edges_rotation_or_the_devices_revocation(made, left_out):
+    del made.ledger.entries[left_out]
+    with pytest.raises(VerificationError, match="endorsement"):
+        check(made)
+
+
+def test_an_old_key_cannot_seal_another_result_under_a_true_receipts_proofs():
+    forged = receipt(status="healthy")
+    forged.ledger = receipt().ledger
+    with pytest.raises(VerificationError, match="endorsement"):
+        check(forged)
+
+
 def test_a_receipt_is_no_proof_under_another_registrys_key():
     with pytest.raises(VerificationError, match="pinned"):
         verify_receipt(receipt(), Authority().log, Quorum())
@@ -95,7 +113,9 @@ def test_a_change_anywhere_in_a_receipt_is_detected(path, at):
     for key in path[:-1]:
         node = node[key]
     value = node[path[-1]]
-    if path[-1] == "seal" or (isinstance(path[-1], int) and isinstance(value, str)):
+    if path[-1] in ("seal", "endorsement") or (
+        isinstance(path[-1], int) and isinstance(value, str)
+    ):
         raw = bytearray(b64decode(value))
         raw[at % len(raw)] ^= 4
         value = b64encode(raw).decode()

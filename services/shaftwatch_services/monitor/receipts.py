@@ -28,6 +28,7 @@ def make_receipt(database: Database, registry: Client, pinned: Verifier, id_: st
     request = EvidenceRequest(
         scids=[scid_of(claim.did), scid_of(claim.edge_did)],
         releases=[model.reference for model in claim.released_models],
+        seal=row.seal,
         size=claim.ledger_size,
     )
     evidence = registry.json("POST", "/api/v1/evidence", json=request.model_dump())

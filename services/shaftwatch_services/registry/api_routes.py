@@ -62,7 +62,7 @@ def admin_routes(
     @router.post("/evidence", summary="The ledger's part of a receipt")
     def evidence(request: EvidenceRequest) -> Evidence:
         with ledger.read() as connection:
-            return gather_evidence(connection, request)
+            return gather_evidence(ledger, connection, request)
 
     @router.get("/witnesses")
     def witnesses() -> list[WitnessState]:

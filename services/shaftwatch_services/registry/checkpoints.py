@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, select
 
 from shaftwatch.errors import ConflictError
+from shaftwatch.identity.checkpoint import read_checkpoint
 from shaftwatch.ledger.evidence import Evidence
 from shaftwatch.messages.envelope import Envelope
-from shaftwatch_services.registry.ledger import consistency, find, inclusion
+from shaftwatch_services.registry.ledger import Ledger, consistency, find, inclusion
 from shaftwatch_services.registry.tables import cosignatures, entries, head
 from shaftwatch_services.runtime.schemas import EvidenceRequest
 
@@ -44,7 +45,7 @@ class Checkpoints:
         return size, notes[size]
 
 
-def gather_evidence(connection: Connection, request: EvidenceRequest) -> Evidence:
+def gather_evidence(ledger: Ledger, connection: Connection, request: EvidenceRequest) -> Evidence:
     found = find(connection, entries.c.location.in_(request.releases))
     clouds = [
         Envelope.parse(b64decode(json.loads(leaf)["signature"])).scid for leaf in found.values()
@@ -57,8 +58,10 @@ def gather_evidence(connection: Connection, request: EvidenceRequest) -> Evidenc
             f"and the registry's has only {checkpoints.size}"
         )
     size, note = checkpoints.best(max(request.size, max(found, default=0) + 1))
+    included = [inclusion(connection, index, size) for index in sorted(found)]
     return Evidence(
         checkpoint=note,
-        entries=[inclusion(connection, index, size) for index in sorted(found)],
+        entries=included,
         consistency=consistency(connection, request.size, size),
+        endorsement=ledger.endorse(request.seal, read_checkpoint(note)[1], included),
     )

@@ -9,10 +9,10 @@ from sqlalchemy import ColumnElement, Connection, bindparam, select
 from shaftwatch.errors import InputError, NotFoundError
 from shaftwatch.identity import merkle
 from shaftwatch.identity.checkpoint import sign_checkpoint
-from shaftwatch.identity.merkle import Frontier, Span
+from shaftwatch.identity.merkle import Frontier, Head, Span
 from shaftwatch.identity.webvh import location_of
 from shaftwatch.ledger.book import Book
-from shaftwatch.ledger.evidence import Included
+from shaftwatch.ledger.evidence import Included, endorsed_bytes
 from shaftwatch.ledger.leaves import BarLeaf, DidLeaf, Leaf, ReleaseLeaf, decode, encode
 from shaftwatch.messages.releases import ModelVersion
 from shaftwatch_services.registry.tables import entries, head, nodes
@@ -81,6 +81,9 @@ class Ledger:
             return [
                 row.hash for row in connection.execute(_find_nodes.order_by("id"), {"ids": ids})
             ]
+
+    def endorse(self, seal: bytes, signed: Head, included: Sequence[Included]) -> bytes:
+        return self._key.sign(endorsed_bytes(seal, signed, included))
 
     def _head(self, tree: Frontier) -> dict[str, object]:
         note = sign_checkpoint(tree.head, self._log, self._key)

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from shaftwatch.identity.documents import Last
 from shaftwatch.identity.webvh import SCID_PATTERN, check_depth
+from shaftwatch.ledger.evidence import Binary
 from shaftwatch.messages.profiles import Profile
 
 T = TypeVar("T")
@@ -70,6 +71,9 @@ class Rotation(BaseModel, extra="forbid"):
 class EvidenceRequest(BaseModel):
     scids: list[str]
     releases: list[str]
+    seal: Binary = Field(
+        description="One that the monitor has stored, for the registry to endorse."
+    )
     size: int = Field(ge=0, lt=2**53)
 
 

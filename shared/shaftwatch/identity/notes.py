@@ -42,6 +42,10 @@ class Verifier:
         return f"{self.name}+{self._id.hex()}+{b64encode(self.kind + self.raw).decode()}"
 
     @property
+    def public(self) -> PublicKey:
+        return PublicKey.from_public_bytes(self.raw)
+
+    @property
     def _id(self) -> bytes:
         return sha256(self.name.encode() + b"\n" + self.kind + self.raw).digest()[:4]
 
@@ -62,8 +66,8 @@ class Verifier:
         for line in lines:
             name, signature = _parse_line(line)
             if (name, signature[:4]) == (self.name, self._id):
-                key, stamp = PublicKey.from_public_bytes(self.raw), signature[4:start]
-                verify(key, signature[start:], self._message(text, stamp), f"{name}'s note")
+                message = self._message(text, signature[4:start])
+                verify(self.public, signature[start:], message, f"{name}'s note")
                 return f"{line}\n"
         return None
 

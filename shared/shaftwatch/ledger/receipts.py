@@ -9,11 +9,12 @@ from pydantic import BaseModel, Field, ValidationError
 
 from shaftwatch.errors import InputError, VerificationError, describe
 from shaftwatch.identity.checkpoint import verify_checkpoint
+from shaftwatch.identity.keys import verify
 from shaftwatch.identity.merkle import Head, leaf_hash, verify_consistency, verify_inclusion
 from shaftwatch.identity.notes import Verifier
 from shaftwatch.identity.webvh import scid_of, well_formed
 from shaftwatch.ledger.book import Book
-from shaftwatch.ledger.evidence import Binary, Evidence, Included
+from shaftwatch.ledger.evidence import Binary, Evidence, Included, endorsed_bytes
 from shaftwatch.ledger.identities import Identity, Key
 from shaftwatch.ledger.leaves import Role
 from shaftwatch.ledger.quorum import Quorum
@@ -107,6 +108,8 @@ def verify_receipt(receipt: Receipt, log: Verifier, quorum: Quorum) -> Verified:
             )
         if released.position >= claim.ledger_size:
             notes.append(f"{model.reference} entered the ledger after this result")
+    endorsed = endorsed_bytes(receipt.seal, head, receipt.ledger.entries)
+    verify(log.public, receipt.ledger.endorsement, endorsed, "the registry's endorsement")
     if device.revoked:
         notes.append("the device has since been revoked")
     return Verified(
