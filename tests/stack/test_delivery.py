@@ -66,6 +66,20 @@ def test_a_record_of_many_frames_is_assessed_and_tagged_under_an_in_flight_limit
         assert json.loads(until(lambda: link.poll(0.1))[0].payload)["did"] == sensor.did
 
 
+def test_a_revoked_devices_retained_health_no_longer_shows_its_last_status(plant):
+    def retained():
+        with closing(Link(broker_of(plant))) as link:
+            link.subscribe(topics.HEALTH + sensor.signer.scid)
+            return json.loads(until(lambda: link.poll(0.1))[0].payload)
+
+    sensor = Sensor.register(plant, "ended")
+    sensor.publish(noise())
+    assert retained()["status"] != "stale"
+    plant.api.post("/devices/ended/revoke").raise_for_status()
+    until(lambda: "revoked" in retained())
+    assert retained() == {"did": sensor.did, "status": "stale", "revoked": "deactivated"}
+
+
 def test_bad_frames_are_counted_where_the_user_sees_them_and_stall_nothing(plant):
     sensor, frame = Sensor.register(plant, "noisy"), frames(noise())[0]
     forger = replace(sensor.signer, key=PrivateKey.generate())

@@ -1,5 +1,6 @@
 """The edge's main loop: receive, commit, and only then acknowledge and confirm."""
 
+import json
 import logging
 import time
 from collections.abc import Callable
@@ -33,6 +34,7 @@ class Receiver:
         self._edge_did, self._steps, self._on_results = edge_did, steps, on_results
         self._shadows = Shadows()
         self._applied: Knowledge | None = None
+        self._ended = frozenset[str]()
         self._logged: str | None = link.problem
         link.subscribe(topics.FRAMES + "+")
 
@@ -47,6 +49,7 @@ class Receiver:
     def step(self) -> None:
         self._sync.await_first_answer()
         try:
+            self._end_health()
             self._receive()
         except Exception:
             # Nothing was committed or acknowledged. A new connection makes the broker send again.
@@ -55,6 +58,17 @@ class Receiver:
         if self._link.problem not in (None, self._logged):
             log.warning("%s", self._link.problem)
         self._logged = self._link.problem
+
+    def _end_health(self) -> None:
+        """Replace revoked devices' retained health, on each connection: a broker can lose it."""
+        view = self._sync.knowledge.view
+        ended = view.revoked if self.connected else frozenset()
+        if ended is not self._ended:
+            for scid in ended - self._ended:
+                how = view.identities[scid].ending
+                health = json.dumps({"did": view.did(scid), "status": "stale", "revoked": how})
+                self._link.publish(topics.HEALTH + scid, health.encode(), qos=0, retain=True)
+            self._ended = ended
 
     def _receive(self) -> None:
         messages = self._link.poll(_POLL_S)

@@ -51,7 +51,7 @@ class Floor:
                     silence = f"silent for {now - row.received_at:.0f} s; it was {row.status}"
                     fields |= _stale(silence, advise("stale", None))
             if scid in view.revoked:
-                how = "barred" if view.identities[scid].barred else "deactivated"
+                how = view.identities[scid].ending
                 fields |= _stale(f"it is {how}, so its frames are refused", None) | {"revoked": how}
             place = {"name": profile.name, "site": profile.site, "line": profile.line}
             found.append(Health.model_validate(fields | place | {"did": view.did(scid)}))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import get_args
+from typing import Literal, get_args
 
 from shaftwatch.errors import VerificationError
 from shaftwatch.identity.documents import Last, last_signed, signing_keys
@@ -59,8 +59,12 @@ class Identity:
         return self.state.did
 
     @property
+    def ending(self) -> Literal["barred", "deactivated"] | None:
+        return "barred" if self.barred else "deactivated" if self.state.deactivated else None
+
+    @property
     def revoked(self) -> bool:
-        return self.barred or self.state.deactivated
+        return self.ending is not None
 
     @property
     def current_keys(self) -> dict[str, str]:
