@@ -11,7 +11,7 @@ from collections.abc import Callable, MutableMapping
 from dataclasses import replace
 from typing import cast
 
-from shaftwatch.errors import UnavailableError, VerificationError
+from shaftwatch.errors import InputError, UnavailableError, VerificationError
 from shaftwatch.identity.checkpoint import verify_checkpoint
 from shaftwatch.identity.merkle import Head, verify_consistency
 from shaftwatch.identity.notes import Verifier
@@ -57,9 +57,10 @@ class Follower:
             try:
                 while self._catch_up():
                     pass
-            except VerificationError as error:
-                # Not the caller's fault: the change that it asked for may well be stored.
-                raise UnavailableError(f"the registry's ledger is refused: {error}") from None
+            except InputError as error:
+                # Not the caller's fault: its change may well be stored, so it must keep its keys.
+                what = "is refused" if isinstance(error, VerificationError) else "cannot be read"
+                raise UnavailableError(f"the registry's ledger {what}: {error}") from None
             return self.view
 
     def _catch_up(self) -> bool:
