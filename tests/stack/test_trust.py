@@ -124,6 +124,7 @@ def test_a_rollback_that_undoes_a_revocation_is_refused_and_shown_and_the_edge_g
     plant.serve("registry", "edge")
     until(lambda: "rolled back" in str(edge_of(plant)["problems"]))
     until(lambda: "rolled back" in str(plant.get("/ledger")["problem"]))
+    assert "rolled back" in plant.run("ledger", "verify").stderr
     stolen.send(frames(noise()))
     honest.publish(noise())
     assert (until(lambda: stolen.counts()["refused"]), honest.health()["records"]) == (

@@ -86,16 +86,17 @@ def verify_ledger(
 ) -> None:
     """Check every entry of the ledger against the signed checkpoint. Names the first bad one."""
     from shaftwatch.ledger.audit import audit
+    from shaftwatch_services.cli.connection import Connection
     from shaftwatch_services.cli.ledger_copies import download, read_earlier, read_export
     from shaftwatch_services.cli.trust import quorum_of, registry_key, witnessed_by
 
     if file and registry:
         raise InputError("give an export or --registry, not both")
-    log, needed = (
-        registry_key(key, ask_monitor=not (file or registry)),
-        quorum_of(witnesses, quorum),
-    )
+    own = not (file or registry)
+    log, needed = registry_key(key, ask_monitor=own), quorum_of(witnesses, quorum)
     earlier = read_earlier(since) if since else None
+    if own and not since:
+        earlier = Connection().get("/api/v1/ledger")["checkpoint"]
     found = audit(read_export(file) if file else download(registry), log, needed, earlier)
     text = (
         f"All {found.size:,} entries of {found.origin} hold: {found.devices:,} device(s), "

@@ -17,6 +17,7 @@ from shaftwatch_services.runtime.client import Client
 from shaftwatch_services.runtime.credentials import Credentials
 from shaftwatch_services.runtime.database import Database
 from shaftwatch_services.runtime.directory.follower import Follower
+from shaftwatch_services.runtime.directory.store import last_checkpoint
 from shaftwatch_services.runtime.server import Loop
 
 
@@ -35,9 +36,12 @@ def ledger_routes(
         # `problem` then says that the registry is away.
         with suppress(UnavailableError):
             witnesses = registry.json("GET", "/api/v1/witnesses", timeout=2)
-        size = follower.view.tree.size
         return LedgerState(
-            key=str(pinned), size=size, problem=following.problem, witnesses=witnesses
+            key=str(pinned),
+            size=follower.view.tree.size,
+            checkpoint=last_checkpoint(database),
+            problem=following.problem,
+            witnesses=witnesses,
         )
 
     @router.get("/results/{id}/receipt", summary="A result with its proofs")

@@ -84,6 +84,7 @@ class Edge(BaseModel):
 class LedgerState(BaseModel):
     key: str = Field(description="The registry's verifier key, as the monitor has pinned it.")
     size: int = Field(description="How much of the ledger the monitor has verified.")
+    checkpoint: str | None = Field(description="The last one that the monitor accepted.")
     problem: str | None = Field(description="Why the monitor cannot follow it now.")
     witnesses: list[WitnessState]
 

@@ -35,6 +35,12 @@ def load(database: Database) -> View:
         )
 
 
+def last_checkpoint(database: Database) -> str | None:
+    with database.read() as connection:
+        note: str | None = connection.scalar(select(tables.head.c.checkpoint))
+    return note
+
+
 def save(
     database: Database,
     view: View,
