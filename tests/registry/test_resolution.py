@@ -86,6 +86,16 @@ def test_a_did_key_and_the_parallel_did_web_resolve_to_the_same_key(registry, se
     assert (signing_keys(web), signing_keys(plain)) == ({"key-1": key}, {key: key})
 
 
+def test_the_did_web_document_spells_out_the_services_that_did_webvh_implies(
+    registry, sensor, tmp_path
+):
+    path, log = "/".join(["", *sensor.did.split(":")[4:], "did.json"]), tmp_path / "did.jsonl"
+    log.write_bytes(registry.get(path + "l").content)
+    theirs = asyncio.run(resolve_did(sensor.did, local_history=log)).document["service"]
+    web = registry.get(path).json()
+    assert web["service"] == [s | {"id": s["id"].replace(sensor.did, web["id"])} for s in theirs]
+
+
 def test_updates_in_one_second_all_resolve_and_a_revoked_did_keeps_its_history(
     registry, stack, tmp_path
 ):

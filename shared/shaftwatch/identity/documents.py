@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from shaftwatch.errors import InputError
 from shaftwatch.identity.keys import from_multikey
 from shaftwatch.identity.proofs import Json
+from shaftwatch.identity.webvh import location_of
 
 FIRST_KEY_ID = "key-1"
 CONTEXT = ["https://www.w3.org/ns/did/v1", "https://w3id.org/security/multikey/v1"]
@@ -106,8 +107,27 @@ def key_document(did: str) -> Json:
     return document | dict.fromkeys(uses, document["assertionMethod"])
 
 
+def _services(document: Json) -> list[Json]:
+    """The document's own, and the two that did:webvh implies, which did:web has to spell out."""
+    host, *path = location_of(document["id"]).split(":")
+    url = "/".join(["https:/", re.sub("%3[Aa]", ":", host), *path, ""])
+    implied = {
+        "files": {"type": "relativeRef", "serviceEndpoint": url},
+        "whois": {
+            "@context": "https://identity.foundation/linked-vp/contexts/v1",
+            "type": "LinkedVerifiablePresentation",
+            "serviceEndpoint": f"{url}whois.vp",
+        },
+    }
+    own = document.get("service", [])
+    named = {_key_id(document, service) for service in own}
+    missing = (name for name in implied if name not in named)
+    return [*own, *({"id": f"{document['id']}#{name}", **implied[name]} for name in missing)]
+
+
 def web_document(document: Json, scid: str) -> Json:
     """The did:web document that is published beside a did:webvh log."""
-    web: Json = json.loads(json.dumps(document).replace(f"did:webvh:{scid}:", "did:web:"))
-    others = [name for name in web.get("alsoKnownAs", []) if name != web["id"]]
+    text = json.dumps(document | {"service": _services(document)})
+    web: Json = json.loads(text.replace(f"did:webvh:{scid}:", "did:web:"))
+    others = [name for name in dict.fromkeys(web.get("alsoKnownAs", [])) if name != web["id"]]
     return web | {"alsoKnownAs": [*others, document["id"]]}
