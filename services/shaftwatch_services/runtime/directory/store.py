@@ -20,18 +20,26 @@ def load(database: Database) -> View:
         head = connection.execute(select(tables.head)).first()
         if head is None:
             return view
-        identities = connection.execute(select(*rows["scid", "role", "revoked", "state"])).all()
-        profiles = connection.execute(select(tables.profiles)).all()
+        # Row by row: a list of them all would keep the garbage collector busy for as long again.
+        states, edges, revoked = dict[str, str](), set[str](), set[str]()
+        query = select(*rows["scid", "role", "revoked", "state"])
+        for scid, role, ended, state in connection.execute(query):
+            states[scid] = state
+            if role == "edge":
+                edges.add(scid)
+            if ended:
+                revoked.add(scid)
+        profiles = {row[0]: row[1] for row in connection.execute(select(tables.profiles))}
         releases = connection.execute(select(tables.releases))
         return View(
             head.revision,
             Frontier(head.size, head.peaks),
             Head(head.trusted_size, head.trusted_root),
-            view.identities.updated({scid: text for scid, _, _, text in identities}),
-            view.profiles.updated({row[0]: row[1] for row in profiles}),
+            view.identities.updated(states),
+            view.profiles.updated(profiles),
             {row.reference: Released(row.hash, row.position) for row in releases},
-            frozenset(scid for scid, role, _, _ in identities if role == "edge"),
-            frozenset(scid for scid, _, revoked, _ in identities if revoked),
+            frozenset(edges),
+            frozenset(revoked),
         )
 
 
