@@ -36,6 +36,7 @@ from shaftwatch_services.cloud.training.scoring import accuracy_on
 
 REAL = ("cwru_48k", "cwru_12k", "uestc", "gearbox", "adi_rotor")
 SIMULATED = ("spindle", "bearings", "gears")
+CASES = (*REAL, *SIMULATED, "tuning")
 NOISE_DRAWS = 5
 # The size-28 faults are on another maker's bearing; these are at outer race positions 3 and 12.
 NOT_OF_THE_NINE = {*range(144, 161), *range(246, 262), *range(3001, 3009)}
@@ -216,15 +217,40 @@ def report(case: str, run: Run, args: argparse.Namespace) -> list[tuple[float, .
     return [(accuracy_on(model, part), logistic(part), levelled(part)) for part in parts]
 
 
+def report_tuning(args: argparse.Namespace) -> None:
+    """The model of the heaviest load, given the first second of each recording at no load."""
+    light, *_, heavy = runs_of("cwru_12k", args.data_dir)
+    print("tuning")
+    base = trained(heavy, args.options, args.bundles)
+    few, rest = (
+        [
+            replace(i, recording=replace(i.recording, samples=i.recording.samples[s]))
+            for i in light.learnt
+        ]
+        for s in (slice(12_000), slice(12_000, None))
+    )
+    row("The base", f"{evaluate(base, rest)['accuracy']:.2%}")
+    for name, start in (("Tuned", base.bundle), ("Trained on those alone", None)):
+        started = time.process_time()
+        model = WaveformModel(train(few, args.options, lambda *_: None, start))
+        spent = f"{time.process_time() - started:.0f} s of CPU"
+        others = [item for item in heavy.unseen if item.group != light.learnt[0].group]
+        scores = (evaluate(model, items)["accuracy"] for items in (rest, others))
+        row(name, "{:.2%}; {:.2%} at the two other loads; ".format(*scores) + spent)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data_dir", type=Path, help="the folder that holds cwru_48k/ and the rest")
-    parser.add_argument("cases", nargs="*", help=f"of {', '.join(REAL + SIMULATED)}; default: all")
+    parser.add_argument("cases", nargs="*", help=f"of {', '.join(CASES)}; default: all")
     parser.add_argument("--options", type=TrainOptions.model_validate_json, default="{}")
     parser.add_argument("--aeon", help="a Python with aeon installed, to time MiniRocket")
     parser.add_argument("--bundles", type=Path, help="a folder to keep models in, and reuse them")
     args = parser.parse_args()
-    for case in args.cases or REAL + SIMULATED:
+    for case in args.cases or CASES:
+        if case == "tuning":
+            report_tuning(args)
+            continue
         pairs = [pair for run in runs_of(case, args.data_dir) for pair in report(case, run, args)]
         ours, plain, levelled = np.mean(pairs, 0)
         theirs = f"logistic regression {plain:.2%}, or {levelled:.2%} with the level normalised"
