@@ -126,3 +126,7 @@ def test_importing_leaves_heavy_libraries_alone(module, heavy):
 def test_the_starter_is_small_and_holds_no_path_of_its_trainer():
     assert len(STARTER.to_bytes()) + len(bundled("trend-starter").to_bytes()) < 5_000_000
     assert b"networks.py" not in STARTER.to_bytes()
+
+
+def test_the_starters_scores_say_that_they_are_simulated():
+    assert "simulated" in STARTER.manifest.scores["split"]

@@ -5,7 +5,7 @@ import json
 import numpy as np
 from rich.progress import Progress
 
-from shaftwatch.inference.bundle import STARTER, bundled_path
+from shaftwatch.inference.bundle import STARTER, Bundle, build_bundle, bundled_path
 from shaftwatch.inference.options import TrainOptions
 from shaftwatch.recordings.manifest import LabelledRecording
 from shaftwatch.simulation.duty import RAMP_S
@@ -41,6 +41,13 @@ def simulated_recordings(machines_per_label: int, seed: int) -> list[LabelledRec
     return recordings
 
 
+def marked_as_simulated(bundle: Bundle) -> Bundle:
+    """Its card and the list of models show these scores, beside those of real machines."""
+    warning = "These figures are simulated. The starter knows no real machine"
+    scores = bundle.manifest.scores | {"split": "group, simulated", "warnings": [warning]}
+    return build_bundle(bundle.manifest.model_copy(update={"scores": scores}), bundle.files)
+
+
 def main() -> None:
     with Progress(transient=True) as bar:
         task = bar.add_task("simulating", total=1)
@@ -50,7 +57,7 @@ def main() -> None:
             lambda done, stage: bar.update(task, completed=done, description=stage),
         )
     target = bundled_path(STARTER)
-    target.write_bytes(bundle.to_bytes())
+    target.write_bytes(marked_as_simulated(bundle).to_bytes())
     print(json.dumps({"file": str(target), **bundle.manifest.scores}, indent=1))
 
 
