@@ -104,4 +104,8 @@ def test_scores_of_another_type_are_left_out_of_the_list(tmp_path):
     store = open_store(Database(f"sqlite:///{tmp_path}/cloud.sqlite"))
     odd = variant(scores={"accuracy": "high", "split": [1]})
     model = store.add("pumps", odd.to_bytes(), promote=False)
-    assert (model.accuracy, model.split, store.get("starter").split) == (None, None, "group, simulated")
+    assert (model.accuracy, model.split, store.get("starter").split) == (
+        None,
+        None,
+        "group, simulated",
+    )
