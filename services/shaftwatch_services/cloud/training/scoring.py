@@ -12,7 +12,7 @@ from shaftwatch.inference.options import TrainOptions
 from shaftwatch_services.cloud.training.dataset import Clip
 from shaftwatch_services.cloud.training.material import Material
 from shaftwatch_services.cloud.training.sampling import Classes
-from shaftwatch_services.cloud.training.splits import Split
+from shaftwatch_services.cloud.training.splits import Split, windows_by_label
 
 # A longer list would tell a reader nothing, and crowd the manifest.
 _MAX_NAMED_GROUPS = 32
@@ -73,16 +73,13 @@ def cautions(material: Material, options: TrainOptions, scores: dict[str, Any]) 
             "them all, with a less telling score"
         )
     else:
-        unusable = options.split is None and len({clip.group for clip in split.test}) > 1
         lines.append(
             "The test windows come from the runs that the model learnt from, so expect less on "
             "another speed, load or machine"
-            + ". The groups could not be used: every label needs two, and every file one"
-            * unusable
         )
-    windows = dict.fromkeys((clip.label for clip in split.test), 0)
-    for clip in split.test:
-        windows[clip.label] += clip.signal.shape[1] // material.form.window
+        if options.split is None and len({clip.group for clip in split.test}) > 1:
+            lines[-1] += ". The groups could not be used: every label needs two, and every file one"
+    windows = windows_by_label(split.test, material.form.window)
     if windows[fewest := min(windows, key=windows.__getitem__)] < _FEW_WINDOWS:
         lines.append(f"The score of {fewest!r} rests on {windows[fewest]} test window(s)")
     logistic = scores["baselines"]["logistic_accuracy"]

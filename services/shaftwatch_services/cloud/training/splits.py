@@ -71,9 +71,11 @@ def split_clips(
     long, short = _parted(clips, _file, {c.file for c in clips if _tail(c) < window})
     timed = Split("time", *_by_time(long, window, TRAIN_SHARE, TRAIN_SHARE + VALIDATION_SHARE))
     timed += Split("file", *_whole_sides(short, _file, files))
-    for split in [timed] * bool(long) + [_by_key("file", clips, _file, files, window)]:
-        if not _lacking(split, labels, window):
-            return split
+    if long and not _lacking(timed, labels, window):
+        return timed
+    by_file = _by_key("file", clips, _file, files, window)
+    if not _lacking(by_file, labels, window):
+        return by_file
     raise InputError(
         f"too little data for {min(_lacking(timed, labels, window))!r}: each label needs "
         f"a recording of {round(window / VALIDATION_SHARE)} samples, or several files, "
@@ -101,7 +103,8 @@ def _by_time(clips: Sequence[Clip], window: int, *shares: float) -> list[list[Cl
     for clip in clips:
         parts = cut_at(clip, *shares)
         for side, part in zip(sides, parts if _fits(parts[0], window) else [clip], strict=False):
-            side += [part] * _fits(part, window)
+            if _fits(part, window):
+                side.append(part)
     return sides
 
 
@@ -175,9 +178,14 @@ def _parted(clips: Sequence[Clip], key: Key, held: set[str]) -> tuple[list[Clip]
     return [c for c in clips if key(c) not in held], [c for c in clips if key(c) in held]
 
 
-def _lacking(split: Split, labels: set[str], window: int) -> set[str]:
+def windows_by_label(clips: Sequence[Clip], window: int) -> Counter[str]:
     windows: Counter[str] = Counter()
-    for clip in split.train:
+    for clip in clips:
         windows[clip.label] += clip.signal.shape[1] // window
+    return windows
+
+
+def _lacking(split: Split, labels: set[str], window: int) -> set[str]:
+    windows = windows_by_label(split.train, window)
     trained = {label for label, count in windows.items() if count >= _LEAST_TRAINING_WINDOWS}
     return labels - (trained & {c.label for c in split.validation} & {c.label for c in split.test})
