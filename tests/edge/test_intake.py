@@ -22,6 +22,7 @@ from shaftwatch_services.edge.shadows import Shadows
 from shaftwatch_services.edge.sync import Knowledge
 from shaftwatch_services.runtime.database import Database
 from shaftwatch_services.runtime.directory.view import View
+from shaftwatch_services.runtime.settings import Settings
 from tests.authority import Authority
 from tests.support import frames, noise, vibration
 
@@ -52,7 +53,7 @@ class Edge:
     def take_from(self, items, at=NOW):
         """Run one transaction, and return the last confirmed sequence number."""
         with self.database.write() as connection:
-            intake = Intake(connection, self.knowledge, "did:edge", 4, self.shadows)
+            intake = Intake(connection, self.knowledge, "did:edge", Settings(), self.shadows)
             for arrival in quarantine.release(connection, self.knowledge):
                 intake.take(arrival)
             for signer, item in items:

@@ -19,7 +19,12 @@ PUBLIC = {
     "/{path}/did.jsonl",
 }
 FOR_EDGES = {
-    *("POST /api/v1/edges/batches", "POST /api/v1/edges/reports"),
+    *(
+        "POST /api/v1/edges/batches",
+        "POST /api/v1/edges/orders",
+        "POST /api/v1/edges/waveforms",
+        "POST /api/v1/edges/reports",
+    ),
     *("GET /api/v1/revision", "GET /api/v1/changes", "POST /api/v1/releases"),
 }
 

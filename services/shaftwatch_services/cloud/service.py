@@ -1,9 +1,12 @@
 """Puts the cloud together, with its routes."""
 
 import tempfile
+from collections import Counter
+from collections.abc import Iterator
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Request
+from prometheus_client import Metric
 from starlette.concurrency import run_in_threadpool
 
 from shaftwatch.messages.fields import ModelName, ModelReference
@@ -12,9 +15,10 @@ from shaftwatch_services.cloud.datasets import Dataset, Datasets
 from shaftwatch_services.cloud.jobs import ID_PATTERN, Job, JobRequest, Jobs
 from shaftwatch_services.cloud.model_routes import ZIP_BODY, model_routes
 from shaftwatch_services.cloud.models import ModelStore
-from shaftwatch_services.runtime.auth import require_token
+from shaftwatch_services.runtime.auth import require_scraper, require_token
 from shaftwatch_services.runtime.credentials import Credentials
 from shaftwatch_services.runtime.database import open_database
+from shaftwatch_services.runtime.metrics import add_metrics, gauge
 from shaftwatch_services.runtime.schemas import Page
 from shaftwatch_services.runtime.server import Loop, run_service
 from shaftwatch_services.runtime.settings import Settings
@@ -80,7 +84,12 @@ def serve(settings: Settings) -> None:
         jobs.run_next()
         announcer.try_now()
 
+    def measure() -> Iterator[Metric]:
+        yield gauge("jobs", "Training jobs.", Counter(job.state for job in jobs.all()), "state")
+        yield gauge("model_versions", "Published versions of models.", len(store.versions()))
+
     app = create_app("cloud", "Datasets, training jobs and signed model bundles.")
     app.include_router(_training_routes(credentials, datasets, jobs), prefix="/api/v1")
     app.include_router(model_routes(credentials, store, announcer), prefix="/api/v1")
+    add_metrics(app, require_scraper(credentials), measure)
     run_service(settings, "cloud", app, Loop(train), Loop(announcer.step))

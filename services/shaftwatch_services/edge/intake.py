@@ -2,13 +2,14 @@
 
 import logging
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 
 from shaftwatch.condition.assessment import Case, Subject, assess_cases
 from shaftwatch.condition.states import STATUSES, Assessment
+from shaftwatch.durations import from_microseconds
 from shaftwatch.errors import InputError, VerificationError
 from shaftwatch.inference.model import WaveformModel
 from shaftwatch.messages import topics
@@ -18,7 +19,7 @@ from shaftwatch.messages.profiles import Profile
 from shaftwatch.messages.results import Place, Result, Shadow, result_id
 from shaftwatch.recordings.recording import Recording
 from shaftwatch.trend.model import TrendModel
-from shaftwatch_services.edge import counters, quarantine, records, results
+from shaftwatch_services.edge import counters, quarantine, records, results, waveforms
 from shaftwatch_services.edge.counters import Reason, RefusedError, Tally
 from shaftwatch_services.edge.memories import Memories
 from shaftwatch_services.edge.quarantine import Arrival
@@ -32,10 +33,10 @@ from shaftwatch_services.runtime.directory.view import (
     UnwitnessedError,
     WrongRoleError,
 )
+from shaftwatch_services.runtime.settings import Settings
 
 # Records are assessed together until they hold this many samples, which bounds memory.
 MAX_BATCH_VALUES = 1 << 20
-_1970 = datetime.fromtimestamp(0, UTC)
 _NO_PROFILE = Profile(name="unknown")
 _REASONS: dict[type[InputError], Reason] = {
     UnsignedError: "unsigned",
@@ -86,16 +87,17 @@ class Intake:
         connection: Connection,
         knowledge: Knowledge,
         edge_did: str,
-        steps: int,
+        settings: Settings,
         shadows: Shadows,
     ) -> None:
         self._connection, self._knowledge = connection, knowledge
-        self._edge_did, self._steps, self._shadows = edge_did, steps, shadows
+        self._edge_did, self._settings, self._shadows = edge_did, settings, shadows
         self._tally = Tally()
         self._streams = Streams(connection, self._tally)
         self._records: list[_Record] = []
         self._health: dict[str, str] = {}
-        self.results = 0
+        # The device of each result.
+        self.assessed: list[str] = []
 
     def take(self, arrival: Arrival) -> None:
         """Follow one frame from its signature to its record. A refusal is counted, not raised."""
@@ -163,7 +165,9 @@ class Intake:
             for record, case, said in zip(batch, cases, shadows, strict=True)
         ]
         self._health |= results.store(self._connection, made)
-        self.results += len(made)
+        samples = [(*own, case.subject.recording) for own, case in zip(made, cases, strict=True)]
+        waveforms.keep_due(self._connection, samples, self._settings.waveform_every_s)
+        self.assessed += [scid for scid, _ in made]
 
     def _assess_together(self, batch: list[_Record], models: bool = True) -> list[Case]:
         """The memories are written only if every record was assessed."""
@@ -188,7 +192,7 @@ class Intake:
                     trend=trend if models and isinstance(trend, TrendModel) else None,
                 )
             )
-        cases = assess_cases(subjects, self._steps)
+        cases = assess_cases(subjects, self._settings.rollforward_steps)
         memories.save()
         return cases
 
@@ -228,7 +232,7 @@ class Intake:
             attested_by="device",
             model=running.version if running else None,
             trend_model=self._knowledge.trend_of(record.scid).version if foreseen else None,
-            measured_at=_1970 + timedelta(microseconds=first.time_us),
+            measured_at=from_microseconds(first.time_us),
             received_at=datetime.fromtimestamp(record.received_at, UTC),
             epoch=first.epoch,
             seq=first.seq,
@@ -236,5 +240,6 @@ class Intake:
             ledger_size=view.trusted.size,
             ledger_root=view.trusted.root.hex(),
             rpm=first.rpm,
+            relearn_at=view.profiles.get(record.scid, _NO_PROFILE).relearn_at,
             shadows=shadows,
         )

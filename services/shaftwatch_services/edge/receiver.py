@@ -1,6 +1,5 @@
 """The edge's main loop: receive, commit, and only then acknowledge and confirm."""
 
-import json
 import logging
 import time
 from collections.abc import Callable
@@ -10,9 +9,11 @@ from shaftwatch.mqtt.link import Link
 from shaftwatch_services.edge import quarantine
 from shaftwatch_services.edge.intake import Intake
 from shaftwatch_services.edge.quarantine import Arrival
+from shaftwatch_services.edge.retained import RetainedHealth
 from shaftwatch_services.edge.shadows import Shadows
 from shaftwatch_services.edge.sync import Knowledge, Sync
 from shaftwatch_services.runtime.database import Database
+from shaftwatch_services.runtime.settings import Settings
 
 # Also the longest that a quarantined frame waits after its device has become known.
 _POLL_S = 0.2
@@ -27,14 +28,15 @@ class Receiver:
         link: Link,
         sync: Sync,
         edge_did: str,
-        steps: int,
+        settings: Settings,
         on_results: Callable[[], None],
     ) -> None:
         self._database, self._link, self._sync = database, link, sync
-        self._edge_did, self._steps, self._on_results = edge_did, steps, on_results
+        self._edge_did, self._settings, self._on_results = edge_did, settings, on_results
         self._shadows = Shadows()
         self._applied: Knowledge | None = None
-        self._ended = frozenset[str]()
+        self._retained = RetainedHealth(database, link, settings.stale_after_s)
+        self.records = 0
         self._logged: str | None = link.problem
         link.subscribe(topics.FRAMES + "+")
 
@@ -49,7 +51,7 @@ class Receiver:
     def step(self) -> None:
         self._sync.await_first_answer()
         try:
-            self._end_health()
+            self._retained.step(self._sync.knowledge.view)
             self._receive()
         except Exception:
             # Nothing was committed or acknowledged. A new connection makes the broker send again.
@@ -59,24 +61,13 @@ class Receiver:
             log.warning("%s", self._link.problem)
         self._logged = self._link.problem
 
-    def _end_health(self) -> None:
-        """Replace revoked devices' retained health, on each connection: a broker can lose it."""
-        view = self._sync.knowledge.view
-        ended = view.revoked if self.connected else frozenset()
-        if ended is not self._ended:
-            for scid in ended - self._ended:
-                how = view.identities[scid].ending
-                health = json.dumps({"did": view.did(scid), "status": "stale", "revoked": how})
-                self._link.publish(topics.HEALTH + scid, health.encode(), qos=0, retain=True)
-            self._ended = ended
-
     def _receive(self) -> None:
         messages = self._link.poll(_POLL_S)
         knowledge, now = self._sync.knowledge, time.time()
         if not messages and knowledge is self._applied:
             return
         with self._database.write() as connection:
-            intake = Intake(connection, knowledge, self._edge_did, self._steps, self._shadows)
+            intake = Intake(connection, knowledge, self._edge_did, self._settings, self._shadows)
             if knowledge is not self._applied:
                 for arrival in quarantine.release(connection, knowledge):
                     intake.take(arrival)
@@ -86,7 +77,9 @@ class Receiver:
                 )
             outgoing = intake.finish()
         self._applied = knowledge
-        if intake.results:
+        if intake.assessed:
+            self.records += len(intake.assessed)
+            self._retained.heard(intake.assessed)
             self._on_results()
         self._link.acknowledge(messages)
         for item in outgoing:

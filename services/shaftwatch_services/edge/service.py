@@ -3,15 +3,20 @@
 from shaftwatch.ledger.quorum import Quorum
 from shaftwatch.mqtt.link import Link
 from shaftwatch_services.edge.keys import session_id
+from shaftwatch_services.edge.metrics import measure
 from shaftwatch_services.edge.models import Models
+from shaftwatch_services.edge.orders import Orders
 from shaftwatch_services.edge.receiver import Receiver
 from shaftwatch_services.edge.reporter import Reporter
 from shaftwatch_services.edge.sync import Sync
 from shaftwatch_services.edge.uplink import Uplink
+from shaftwatch_services.edge.waveforms import WaveformUplink
+from shaftwatch_services.runtime.auth import require_scraper
 from shaftwatch_services.runtime.client import Client
 from shaftwatch_services.runtime.credentials import Credentials
 from shaftwatch_services.runtime.database import open_database
 from shaftwatch_services.runtime.directory.follower import Follower
+from shaftwatch_services.runtime.metrics import add_metrics
 from shaftwatch_services.runtime.server import Loop, run_service
 from shaftwatch_services.runtime.settings import Settings
 from shaftwatch_services.runtime.web import create_app
@@ -33,14 +38,17 @@ def serve(settings: Settings) -> None:
     uplink = Uplink(database, monitor, signer)
     link = Link(credentials.broker("edge"), session_id(credentials))
     did = credentials.identity().did
-    receiver = Receiver(database, link, sync, did, settings.rollforward_steps, uplink.wake)
-    steps = (sync.follow_ledger, sync.follow_models, uplink.step)
+    receiver = Receiver(database, link, sync, did, settings, uplink.wake)
+    waveforms = WaveformUplink(database, monitor, signer)
+    orders = Orders(database, monitor, signer, link.broker)
+    steps = (sync.follow_ledger, sync.follow_models, uplink.step, waveforms.step, orders.step)
     loops = [Loop(receiver.step, finish=link.close), *map(Loop, steps)]
 
     def problems() -> list[str]:
         found = [link.problem, *(loop.problem for loop in loops), follower.waiting]
-        return [problem for problem in (*found, *models.problems) if problem]
+        return list(dict.fromkeys(filter(None, (*found, *models.problems))))
 
     reporter = Reporter(database, monitor, signer, receiver, problems)
     app = create_app("edge", "Signed frames in over MQTT; signed results out to the monitor.")
+    add_metrics(app, require_scraper(credentials), lambda: measure(database, receiver))
     run_service(settings, "edge", app, *loops, Loop(reporter.step))

@@ -126,3 +126,28 @@ listing = Table(
     Column("id", Integer, primary_key=True),
     Column("model", Text, nullable=False),
 )
+
+# The outbox of waveforms. No id is used twice: a row can give way while it is being sent.
+waveforms = Table(
+    "edge_waveforms",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("size", Integer, nullable=False),
+    Column("payload", LargeBinary, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+# When each device's waveform last went up. The columns are the fields of `Sampling`.
+samplings = Table(
+    "edge_samplings",
+    metadata,
+    Column("scid", Text, primary_key=True),
+    Column("status", Text, nullable=False),
+    Column("changed_s", Double, nullable=False),
+    Column("sent_s", Double, nullable=False),
+    Column("credit", Double, nullable=False),
+)
+
+waveform_requests = Table(
+    "edge_waveform_requests", metadata, Column("scid", Text, primary_key=True)
+)

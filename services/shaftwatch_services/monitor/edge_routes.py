@@ -1,35 +1,43 @@
 """Routes that edges deliver to, and those that show how delivery is going."""
 
-from fastapi import APIRouter, Request
-from starlette.concurrency import run_in_threadpool
+import time
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Request, params
 
 from shaftwatch.messages.envelope import Envelope
+from shaftwatch.messages.orders import Order, OrdersDone
 from shaftwatch.messages.results import Batch, EdgeReport
+from shaftwatch.messages.waveforms import Waveform
+from shaftwatch_services.monitor import orders, waveforms
 from shaftwatch_services.monitor.edges import Edges
 from shaftwatch_services.monitor.results import Results
 from shaftwatch_services.monitor.schemas import BrokerLogin, Edge
-from shaftwatch_services.runtime.auth import require_token
 from shaftwatch_services.runtime.credentials import Credentials
+from shaftwatch_services.runtime.database import Database
 from shaftwatch_services.runtime.directory.follower import Follower
-from shaftwatch_services.runtime.directory.view import View
+from shaftwatch_services.runtime.directory.view import S, View
 from shaftwatch_services.runtime.schemas import Page
 
 
+async def _raw_body(request: Request) -> bytes:
+    return await request.body()
+
+
+# A dependency, so that the token is checked before the body is read.
+RawBody = Annotated[bytes, Depends(_raw_body)]
+
+
 def edge_routes(
-    credentials: Credentials, follower: Follower, results: Results, edges: Edges
+    credentials: Credentials, follower: Follower, edges: Edges, admin: params.Depends
 ) -> APIRouter:
     router = APIRouter(tags=["edges"])
-    admin, services = [require_token(credentials)], [require_token(credentials, services=True)]
 
-    def view_for(envelope: Envelope) -> View:
-        view = follower.view
-        return view if view.trusts(view.key(envelope.scid, envelope.key_id)) else follower.refresh()
-
-    @router.get("/edges", dependencies=admin, summary="Edges, with the frames that they refused")
+    @router.get("/edges", summary="Edges, with the frames that they refused")
     def list_edges() -> Page[Edge]:
         return Page(items=edges.all(follower.view))
 
-    @router.get("/broker", dependencies=admin, summary="Where publishers send frames")
+    @router.get("/broker", dependencies=[admin], summary="Where publishers send frames")
     def broker() -> BrokerLogin:
         settings, address = credentials.settings, credentials.broker("publisher")
         ours = settings.mqtt_url is None
@@ -41,19 +49,49 @@ def edge_routes(
             password=address.password,
         )
 
-    @router.post("/edges/batches", dependencies=services, summary="Deliver sealed results")
+    return router
+
+
+def delivery_routes(
+    database: Database, follower: Follower, results: Results, edges: Edges
+) -> APIRouter:
+    router = APIRouter(prefix="/edges", tags=["edges"])
+
+    def view_for(envelope: Envelope) -> View:
+        view = follower.view
+        return view if view.trusts(view.key(envelope.scid, envelope.key_id)) else follower.refresh()
+
+    def opened(kind: type[S], body: bytes) -> tuple[str, S]:
+        """The edge's SCID, and its message."""
+        envelope = Envelope.parse(body)
+        return envelope.scid, view_for(envelope).open(kind, envelope, "edge")
+
+    @router.post("/batches", summary="Deliver sealed results")
     def take_batch(batch: Batch) -> dict[str, int]:
         """For edges. A result that is already stored has no effect."""
         envelope = Envelope.parse(batch.seal)
         return {"stored": results.store(batch, envelope, view_for(envelope))}
 
-    @router.post("/edges/reports", dependencies=services, status_code=204, summary="Report in")
-    async def take_report(request: Request) -> None:
+    @router.post("/reports", status_code=204, summary="Report in")
+    def take_report(body: RawBody) -> None:
         """For edges. The body is a COSE_Sign1 around the edge's counters and backlog."""
+        edges.store(*opened(EdgeReport, body), time.time())
 
-        def store(envelope: Envelope) -> None:
-            edges.store(envelope.scid, view_for(envelope).open(EdgeReport, envelope, "edge"))
+    @router.post("/waveforms", status_code=204, summary="Deliver a waveform")
+    def take_waveform(body: RawBody) -> None:
+        """For edges. The body is a COSE_Sign1 around one record's samples."""
+        waveform = opened(Waveform, body)[1]
+        with database.write() as connection:
+            waveforms.store(connection, waveform, body)
 
-        await run_in_threadpool(store, Envelope.parse(await request.body()))
+    @router.post("/orders", summary="Fetch requests and advisories")
+    def give_orders(body: RawBody) -> Page[Order]:
+        """For edges. The body is a COSE_Sign1 around the ids of the orders that are done."""
+        edge, done = opened(OrdersDone, body)
+        if done.ids:
+            with database.write_in_turn() as connection:
+                orders.finish(connection, done.ids)
+        with database.read() as connection:
+            return Page(items=orders.waiting(connection, edge))
 
     return router

@@ -31,9 +31,13 @@ class Edges:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def store(self, scid: str, report: EdgeReport) -> None:
-        row = {"scid": scid, "reported_at": time.time(), "report": report.model_dump_json()}
+    def store(self, scid: str, report: EdgeReport, now: float) -> None:
+        row = {"scid": scid, "reported_at": now, "report": report.model_dump_json()}
         with self._database.write() as connection:
+            before = connection.execute(select(reports).filter_by(scid=scid)).first()
+            if report.connected:
+                unbroken = before and now - (before.online_until or 0) < OFFLINE_AFTER_S
+                row |= {"online_until": now} | ({} if unbroken else {"online_since": now})
             upsert(connection, reports, [row])
 
     def reports(self) -> dict[str, tuple[float, EdgeReport]]:

@@ -12,15 +12,16 @@ from shaftwatch_services.runtime.client import client_options
 
 _CLOUD_ROUTES = ("/api/v1/datasets", "/api/v1/jobs", "/api/v1/models")
 _REGISTRY = "/api/v1/registry"
-_HEADERS = ("accept", "authorization", "content-type", "content-length")
+_HEADERS = ("accept", "content-type", "content-length")
 # Checking a large dataset takes a while.
 _TIMEOUT_S = 600
 
 
 def _forwarder(
-    service: str, url: str, prefix: str = ""
+    service: str, url: str, prefix: str = "", token: str | None = None
 ) -> Callable[[Request], Awaitable[Response]]:
-    client = httpx.AsyncClient(**client_options(url, _TIMEOUT_S))
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    client = httpx.AsyncClient(headers=headers, **client_options(url, _TIMEOUT_S))
 
     async def forward(request: Request) -> Response:
         try:
@@ -42,8 +43,9 @@ def _forwarder(
     return forward
 
 
-def cloud_routes(url: str) -> APIRouter:
-    router, forward = APIRouter(include_in_schema=False), _forwarder("cloud", url)
+def cloud_routes(url: str, token: str) -> APIRouter:
+    """The cloud knows no roles: the monitor checks the caller's, and passes on its own token."""
+    router, forward = APIRouter(include_in_schema=False), _forwarder("cloud", url, token=token)
     for route in _CLOUD_ROUTES:
         for path in (route, route + "/{rest:path}"):
             router.add_api_route(path, forward, methods=["GET", "POST", "DELETE"])

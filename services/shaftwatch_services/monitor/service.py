@@ -1,10 +1,12 @@
 """Puts the monitor together."""
 
+from fastapi import APIRouter
 from fastapi.responses import RedirectResponse
 
+from shaftwatch_services.monitor.access import Access, Role
 from shaftwatch_services.monitor.analysis_routes import analysis_routes
 from shaftwatch_services.monitor.device_routes import reading_routes
-from shaftwatch_services.monitor.edge_routes import edge_routes
+from shaftwatch_services.monitor.edge_routes import delivery_routes, edge_routes
 from shaftwatch_services.monitor.edges import Edges
 from shaftwatch_services.monitor.fleet import Floor
 from shaftwatch_services.monitor.forwarding import (
@@ -17,6 +19,7 @@ from shaftwatch_services.monitor.ledger_routes import ledger_routes
 from shaftwatch_services.monitor.model_routes import model_routes
 from shaftwatch_services.monitor.profile_routes import profile_routes
 from shaftwatch_services.monitor.results import Results
+from shaftwatch_services.monitor.token_routes import token_routes
 from shaftwatch_services.runtime.auth import require_token
 from shaftwatch_services.runtime.client import Client
 from shaftwatch_services.runtime.credentials import Credentials
@@ -43,19 +46,35 @@ def serve(settings: Settings) -> None:
         "Every machine's health, by name or DID. "
         "Press **Authorize** and paste what `shaftwatch token` prints.",
     )
-    admin = [require_token(credentials)]
-    for router in (
-        reading_routes(follower, floor, results),
-        profile_routes(follower, floor, registry, cloud),
-        key_routes(follower, floor, edges, registry),
-        ledger_routes(credentials, database, follower, following, registry),
-        registry_routes(registry.url),
-        analysis_routes(follower),
-        model_routes(database, follower, edges, registry, cloud),
-    ):
-        app.include_router(router, prefix="/api/v1", dependencies=admin)
-    app.include_router(edge_routes(credentials, follower, results, edges), prefix="/api/v1")
-    app.include_router(cloud_routes(cloud_url), dependencies=admin)
+    access = Access(database, token)
+    # Anyone who is signed in may read. The role is the one that it takes to change something.
+    guarded: dict[Role, list[APIRouter]] = {
+        "viewer": [
+            reading_routes(follower, floor, results),
+            ledger_routes(credentials, database, follower, following, registry),
+            registry_routes(registry.url),
+            analysis_routes(follower),
+        ],
+        "operator": [],
+        "administrator": [
+            profile_routes(follower, floor, registry, cloud),
+            key_routes(follower, floor, edges, registry),
+            model_routes(database, follower, edges, registry, cloud),
+            edge_routes(credentials, follower, edges, access.only("administrator")),
+        ],
+    }
+    for role, routers in guarded.items():
+        for router in routers:
+            app.include_router(router, prefix="/api/v1", dependencies=[access.changes_by(role)])
+    app.include_router(token_routes(database, access), prefix="/api/v1")
+    app.include_router(
+        delivery_routes(database, follower, results, edges),
+        prefix="/api/v1",
+        dependencies=[require_token(credentials, services=True)],
+    )
+    app.include_router(
+        cloud_routes(cloud_url, token), dependencies=[access.changes_by("administrator")]
+    )
     app.add_api_route("/", lambda: RedirectResponse("docs"), include_in_schema=False)
     document_cloud_routes(app, cloud_url)
     run_service(settings, "monitor", app, following)

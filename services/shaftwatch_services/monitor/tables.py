@@ -1,7 +1,9 @@
 """The monitor's tables. `*_us` are microseconds since 1970, and `*_at` seconds."""
 
 from sqlalchemy import (
+    JSON,
     BigInteger,
+    Boolean,
     Column,
     Double,
     Index,
@@ -45,6 +47,21 @@ latest = Table(
     Column("status", Text, nullable=False),
     Column("received_at", Double, nullable=False),
     Column("result", Text, nullable=False),
+    # The SCID of the edge that it came from.
+    Column("edge", Text),
+    # The trend line over this life, as JSON.
+    Column("sparkline", Text),
+)
+
+# What the alarms remember of each device, as JSON, with the fields that they search by.
+watches = Table(
+    "monitor_watches",
+    metadata,
+    Column("scid", Text, primary_key=True),
+    Column("usual_gap_s", Double, nullable=False),
+    Column("silent", Boolean, nullable=False),
+    Column("repaired", Boolean, nullable=False),
+    Column("watch", Text, nullable=False),
 )
 
 reports = Table(
@@ -53,6 +70,9 @@ reports = Table(
     Column("scid", Text, primary_key=True),
     Column("reported_at", Double, nullable=False),
     Column("report", Text, nullable=False),
+    # Its latest unbroken time online.
+    Column("online_since", Double),
+    Column("online_until", Double),
 )
 
 # What a candidate said beside one current version on one device, as JSON.
@@ -65,4 +85,170 @@ tallies = Table(
     Column("scid", Text, primary_key=True),
     Column("counted_at", Double, nullable=False),
     Column("tally", Text, nullable=False),
+)
+
+# The least, mean and greatest of each level in one minute, hour or day, as JSON.
+rollups = Table(
+    "monitor_rollups",
+    metadata,
+    Column("scid", Text, primary_key=True),
+    Column("span_s", Integer, primary_key=True),
+    Column("start_s", BigInteger, primary_key=True),
+    Column("rollup", Text, nullable=False),
+)
+
+# Results that were stored before there were roll-ups, and are not in them yet.
+unrolled = Table("monitor_unrolled", metadata, Column("id", Text, primary_key=True))
+
+# `message` is the waveform as the edge signed it, and `summary` all but its samples.
+waveforms = Table(
+    "monitor_waveforms",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("scid", Text, nullable=False),
+    Column("measured_us", BigInteger, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("summary", Text, nullable=False),
+    Column("message", LargeBinary, nullable=False),
+    Index("ix_monitor_waveforms_history", "scid", "measured_us", "id"),
+)
+
+# `subject` is `waveform` or an advisory's action. A request stays, `done`, until it is answered.
+orders = Table(
+    "monitor_orders",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("scid", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("advice", Text),
+    Column("done", Boolean, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+# Only a token's SHA-256 is kept. A link or a session ends with its `parent`, a named token.
+tokens = Table(
+    "monitor_tokens",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("hash", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("parent", Text),
+    Column("name", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("created_by", Text, nullable=False),
+    Column("expires_at", Double),
+    Column("revoked_at", Double),
+    Index("ix_monitor_tokens_hash", "hash", unique=True),
+)
+
+# One row for each episode. `scid` is a device's or an edge's. A machine's episode covers the
+# records from `from_us` to `to_us`.
+alarms = Table(
+    "monitor_alarms",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("scid", Text, nullable=False),
+    Column("severity", Text, nullable=False),
+    Column("fault", Text),
+    Column("evidence", JSON, nullable=False),
+    Column("advice", Text),
+    Column("raised_at", Double, nullable=False),
+    Column("returned_at", Double),
+    Column("acknowledged_at", Double),
+    Column("acknowledged_by", Text),
+    Column("shelved_until", Double),
+    Column("suppressed", Boolean, nullable=False),
+    Column("reminded_at", Double),
+    Column("closed_at", Double),
+    Column("from_us", BigInteger),
+    Column("to_us", BigInteger),
+    Index("ix_monitor_alarms_open", "closed_at"),
+    Index("ix_monitor_alarms_scid", "scid"),
+)
+
+# The audit trail. Rows are only ever added.
+events = Table(
+    "monitor_events",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("at", Double, nullable=False),
+    Column("by", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("detail", Text, nullable=False),
+    Column("alarm", Integer),
+    Index("ix_monitor_events_alarm", "alarm"),
+)
+
+# At most one row, as JSON.
+policy = Table(
+    "monitor_policy",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("policy", Text, nullable=False),
+)
+
+out_of_service = Table("monitor_out_of_service", metadata, Column("scid", Text, primary_key=True))
+
+# `id` is the alarm's.
+work_orders = Table(
+    "monitor_work_orders",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("opened_at", Double, nullable=False),
+    Column("assignee", Text),
+    Column("finding", Text),
+    Column("repaired", Boolean),
+    Column("note", Text),
+    Column("closed_at", Double),
+    Column("closed_by", Text),
+)
+
+advisories = Table(
+    "monitor_advisories",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("scid", Text, nullable=False),
+    Column("alarm", Integer),
+    Column("action", Text, nullable=False),
+    Column("value", Double),
+    Column("unit", Text),
+    Column("reason", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("proposed_at", Double, nullable=False),
+    Column("proposed_by", Text, nullable=False),
+    Column("decided_at", Double),
+    Column("decided_by", Text),
+    Column("expires_at", Double),
+    Index("ix_monitor_advisories_state", "state"),
+)
+
+notifiers = Table(
+    "monitor_notifiers",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("url", Text, nullable=False),
+    Column("secret", Text),
+    Column("min_severity", Text, nullable=False),
+    Column("site", Text),
+    Column("failures", Integer, nullable=False),
+    Column("next_at", Double, nullable=False),
+    Column("last_sent_at", Double),
+    Column("problem", Text),
+    sqlite_autoincrement=True,
+)
+
+# The queue. A notice is written with the change that it tells of, and goes once it is delivered.
+notices = Table(
+    "monitor_notices",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("notifier", Integer, nullable=False),
+    Column("notice", Text, nullable=False),
+    Index("ix_monitor_notices_queue", "notifier", "id"),
+    sqlite_autoincrement=True,
 )

@@ -1,5 +1,7 @@
 """Reads a service's secrets from its own folder, where `provision` put them."""
 
+import hmac
+import secrets
 from dataclasses import dataclass
 from typing import cast
 
@@ -9,8 +11,12 @@ from shaftwatch.identity.notes import LOG, Verifier
 from shaftwatch.ledger.leaves import DidLeaf, decode
 from shaftwatch.messages.envelope import Signer
 from shaftwatch.mqtt.address import BrokerAddress
-from shaftwatch_services.runtime.files import write_private
+from shaftwatch_services.runtime.files import read_or_create, write_private
 from shaftwatch_services.runtime.settings import Service, Settings
+
+
+def new_token() -> str:
+    return secrets.token_hex(24)
 
 
 @dataclass(frozen=True)
@@ -20,6 +26,13 @@ class Credentials:
 
     def text(self, name: str) -> str:
         return (self.settings.folder(self.service) / name).read_text().strip()
+
+    def metrics_token(self) -> str:
+        """It opens /metrics alone, on every service of a stack. A witness has one of its own."""
+        if self.service == "witness":
+            path = self.settings.folder("witness") / "metrics.token"
+            return read_or_create(path, new_token).strip()
+        return hmac.new(self.text("service.token").encode(), b"metrics", "sha256").hexdigest()
 
     def key(self, name: str) -> PrivateKey:
         return from_pem(self.text(name).encode())

@@ -17,8 +17,8 @@ from shaftwatch.errors import InputError, UnavailableError
 from shaftwatch_services.runtime.settings import Service, Settings
 
 _SQLITE_BUSY_S = 30
-# Any fixed number: processes that start together take turns to migrate.
-_MIGRATION_LOCK = 0x5AF7
+# Any fixed number.
+_TURN_LOCK = 0x5AF7
 
 
 class Database:
@@ -58,6 +58,14 @@ class Database:
         with self._turn, self._writer.begin() as connection:
             yield connection
 
+    @contextmanager
+    def write_in_turn(self) -> Iterator[Connection]:
+        """As `write`, and one at a time across processes, so that what it reads stays true."""
+        with self.write() as connection:
+            if connection.dialect.name == "postgresql":
+                connection.execute(text(f"SELECT pg_advisory_xact_lock({_TURN_LOCK})"))
+            yield connection
+
     def migrate(self, package: str) -> None:
         """Apply the revisions in `<package>/migrations`, all or none."""
         config = Config()
@@ -66,9 +74,7 @@ class Database:
         versions = str(files(package) / "migrations")
         config.set_main_option("version_locations", versions.replace("%", "%%"))
         try:
-            with self.write() as connection:
-                if connection.dialect.name == "postgresql":
-                    connection.execute(text(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"))
+            with self.write_in_turn() as connection:
                 config.attributes["connection"] = connection
                 config.attributes["version_table"] = f"{package.rpartition('.')[2]}_version"
                 command.upgrade(config, "head")

@@ -5,7 +5,6 @@ here, with the registry's update key, and left for the registry to append.
 """
 
 import re
-import secrets
 from collections.abc import Callable
 from functools import partial
 from typing import get_args
@@ -17,16 +16,12 @@ from shaftwatch.identity.keys import PrivateKey, from_pem, to_pem
 from shaftwatch.identity.notes import LOG, Verifier
 from shaftwatch.identity.webvh import HOST_PATTERN
 from shaftwatch.ledger.leaves import Role, encode, new_identity
-from shaftwatch_services.runtime.credentials import Credentials
+from shaftwatch_services.runtime.credentials import Credentials, new_token
 from shaftwatch_services.runtime.files import read_or_create, write_private
 from shaftwatch_services.runtime.settings import Service, Settings
 
 DATABASE_OWNERS: tuple[Service, ...] = ("registry", "cloud", "monitor")
 _DONE = ".provisioned"
-
-
-def _new_token() -> str:
-    return secrets.token_hex(24)
 
 
 def provision(settings: Settings) -> None:
@@ -59,10 +54,10 @@ def _provision(settings: Settings) -> None:
     def identity(role: Role, subject: PrivateKey) -> str:
         return encode(new_identity(role, host, subject.public_key(), update_key))
 
-    share("admin.token", _new_token, "monitor", "registry", "cloud")
-    share("service.token", _new_token, "monitor", "registry", "cloud", "edge")
-    share("edge.password", _new_token, "broker", "edge")
-    share("publisher.password", _new_token, "broker", "monitor")
+    share("admin.token", new_token, "monitor", "registry", "cloud")
+    share("service.token", new_token, "monitor", "registry", "cloud", "edge")
+    share("edge.password", new_token, "broker", "edge")
+    share("publisher.password", new_token, "broker", "monitor")
     host = share("did.host", lambda: settings.did_host, "registry")
     ledger_key, update_key = key("ledger.pem", "registry"), key("update.pem", "registry")
     pinned = str(Verifier.of(f"{host}/ledger", LOG, ledger_key))
@@ -78,7 +73,7 @@ def _provision(settings: Settings) -> None:
 def provision_postgres(settings: Settings) -> None:
     """Give each service a database password, as a libpq password file, and PostgreSQL all."""
     folder = settings.data_dir / "postgres"
-    read_or_create(folder / "postgres.password", _new_token)
+    read_or_create(folder / "postgres.password", new_token)
     for owner in DATABASE_OWNERS:
-        password = read_or_create(folder / f"{owner}.password", _new_token)
+        password = read_or_create(folder / f"{owner}.password", new_token)
         write_private(settings.folder(owner) / "pgpass", f"*:*:{owner}:{owner}:{password}\n")

@@ -46,6 +46,8 @@ class Settings(BaseSettings):
     quorum: int | None = Field(None, ge=0)
     rollforward_steps: int = Field(4, ge=0, le=32)
     stale_after_s: float = Field(300, gt=0)
+    waveform_every_s: float = Field(24 * 3600, ge=3600)
+    public_url: str | None = None
 
     def folder(self, owner: Service | Literal["client"]) -> Path:
         return self.data_dir / owner

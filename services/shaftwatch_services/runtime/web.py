@@ -25,7 +25,7 @@ BODY_LIMITS = {
     "/api/v1/analyze": 256 << 20,
     "/api/v1/datasets": 1 << 30,
     "/api/v1/models/": MAX_BUNDLE_BYTES,
-    "/api/v1/edges/": 16 << 20,
+    "/api/v1/edges/": 17 << 20,
     "/api/v1/registrations": 4 << 20,
 }
 

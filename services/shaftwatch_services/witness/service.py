@@ -4,9 +4,11 @@ import logging
 import re
 import time
 from base64 import b64decode
+from collections.abc import Iterator
 
 from fastapi import Request
 from fastapi.responses import PlainTextResponse, Response
+from prometheus_client import Metric
 from sqlalchemy import select
 from starlette.concurrency import run_in_threadpool
 
@@ -14,8 +16,10 @@ from shaftwatch.errors import VerificationError
 from shaftwatch.identity.checkpoint import HASH_PATTERN, SIZE_PATTERN, read_checkpoint
 from shaftwatch.identity.merkle import Head, verify_consistency
 from shaftwatch.identity.notes import WITNESS, Verifier, split_note
+from shaftwatch_services.runtime.auth import require_scraper
 from shaftwatch_services.runtime.credentials import Credentials
 from shaftwatch_services.runtime.database import Database, open_database, upsert
+from shaftwatch_services.runtime.metrics import add_metrics, gauge
 from shaftwatch_services.runtime.server import run_service
 from shaftwatch_services.runtime.settings import Settings
 from shaftwatch_services.runtime.web import create_app
@@ -36,6 +40,12 @@ class Cosigner:
         self._folder, self._database = credentials.settings.folder("witness"), database
         self._key = credentials.key("key.pem")
         self._own = Verifier.parse(credentials.text("witness.vkey"), WITNESS)
+
+    def measure(self) -> Iterator[Metric]:
+        with self._database.read() as connection:
+            heads = map(read_checkpoint, connection.scalars(select(checkpoints.c.checkpoint)))
+            sizes = {origin: head.size for origin, head in heads}
+        yield gauge("cosigned_size", "The size last cosigned for a log.", sizes, "log")
 
     def add_checkpoint(self, body: bytes) -> Response:
         request = _REQUEST.fullmatch(body.decode(errors="surrogateescape"))
@@ -93,4 +103,5 @@ def serve(settings: Settings) -> None:
 
     port, own = settings.port_of("witness"), credentials.text("witness.vkey")
     log.info("witnessing %s on port %s, as %s", origins, port, own)
+    add_metrics(app, require_scraper(credentials), cosigner.measure)
     run_service(settings, "witness", app)

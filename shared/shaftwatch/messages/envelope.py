@@ -97,12 +97,15 @@ class Signed(BaseModel, frozen=True):
 
     content_type: ClassVar[str]
 
+    def to_payload(self) -> bytes:
+        return cbor2.dumps(self.model_dump(exclude_none=True))
+
     def sign(self, signer: Signer) -> bytes:
         key_id = f"{signer.scid}#{signer.key_id}".encode()
         protected = cbor2.dumps(
             {_ALGORITHM: _EDDSA, _CONTENT_TYPE: self.content_type, _KEY_ID: key_id}
         )
-        payload = cbor2.dumps(self.model_dump(exclude_none=True))
+        payload = self.to_payload()
         signature = signer.key.sign(_signed_bytes(protected, payload))
         return cbor2.dumps(cbor2.CBORTag(_SIGN1_TAG, [protected, {}, payload, signature]))
 

@@ -23,7 +23,7 @@ FRAME_VALUES = 1 << 15
 # How far a frame's time may lie from the end of the one before. It allows for a time stamp read
 # from a millisecond clock; a longer break means that samples were lost.
 MAX_JITTER_US = 2000
-_YEAR_9000_US = 221_845_392_000_000_000
+YEAR_9000_US = 221_845_392_000_000_000
 _DTYPES = {"int16": "<i2", "float32": "<f4"}
 
 
@@ -34,7 +34,7 @@ class Frame(Signed, frozen=True):
 
     epoch: Annotated[int, Field(ge=0, lt=2**53)]
     seq: Annotated[int, Field(ge=0, lt=2**40)]
-    time_us: Annotated[int, Field(ge=0, lt=_YEAR_9000_US)]
+    time_us: Annotated[int, Field(ge=0, lt=YEAR_9000_US)]
     part: Annotated[int, Field(ge=0)]
     parts: Annotated[int, Field(ge=1, le=MAX_PARTS)]
     rate_hz: Annotated[float, Field(ge=1e-3, le=1e7)]

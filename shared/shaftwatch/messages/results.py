@@ -7,6 +7,7 @@ from typing import Annotated, ClassVar, Literal, NamedTuple
 from pydantic import AwareDatetime, Base64Bytes, BaseModel, Field
 
 from shaftwatch.condition.states import Assessment, State
+from shaftwatch.durations import microseconds
 from shaftwatch.identity.merkle import Frontier
 from shaftwatch.messages.envelope import Signed
 from shaftwatch.messages.releases import ModelVersion
@@ -48,7 +49,14 @@ class Result(Assessment, frozen=True):
     ledger_size: int = Field(description="How much of the ledger the edge trusted.")
     ledger_root: str | None = Field(None, description="The ledger's root at that size, in hex.")
     rpm: float | None = Field(description="The speed that the device sent.", examples=[1478])
+    relearn_at: AwareDatetime | None = Field(
+        None, description="The profile's, which tells one life from the next."
+    )
     shadows: list[Shadow] = Field([], description="They have no say in any other field.")
+
+    @property
+    def measured_us(self) -> int:
+        return microseconds(self.measured_at)
 
 
 class Place(NamedTuple):

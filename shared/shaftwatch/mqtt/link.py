@@ -14,6 +14,7 @@ from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
+from shaftwatch.errors import UnavailableError
 from shaftwatch.mqtt.address import BrokerAddress
 
 RECONNECT_S = 0.5
@@ -54,6 +55,16 @@ class Link:
 
     def publish(self, topic: str, payload: bytes, *, qos: int, retain: bool = False) -> None:
         self._client.publish(topic, payload, qos, retain)
+
+    def retain_surely(self, topic: str, payload: bytes, timeout_s: float) -> None:
+        """Return once the broker has acknowledged it. For a link that subscribes to nothing."""
+        deadline, sent = time.monotonic() + timeout_s, None
+        while sent is None or not sent.is_published():
+            if time.monotonic() > deadline:
+                raise UnavailableError(f"the broker at {self.broker} has not taken a message")
+            if sent is None and self._client.is_connected():
+                sent = self._client.publish(topic, payload, 1, retain=True)
+            self.poll(RECONNECT_S)
 
     def poll(self, timeout_s: float) -> list[MQTTMessage]:
         """Wait for traffic, and return the messages that are there. Reconnects when needed.

@@ -44,11 +44,13 @@ user edge
 topic read {topics.FRAMES}+
 topic write {topics.CONFIRMED}+
 topic write {topics.HEALTH}+
+topic write {topics.ADVISORY}+/+
 
 user publisher
 topic write {topics.FRAMES}+
 topic read {topics.CONFIRMED}+
 topic read {topics.HEALTH}+
+topic read {topics.ADVISORY}+/+
 """
 
 
