@@ -10,10 +10,13 @@ import typer
 
 from shaftwatch.errors import InputError, ShaftwatchError, describe
 from shaftwatch_services.cli import (
+    access,
+    alarms,
     analysis,
     datasets,
     devices,
     dids,
+    findings,
     inspection,
     jobs,
     ledger,
@@ -37,7 +40,7 @@ for command in (
     stack.up,
     stack.serve,
     stack.init,
-    stack.token,
+    access.dashboard,
     devices.status,
     inspection.inspect,
     analysis.analyze,
@@ -51,6 +54,9 @@ for command in (
     sweeping.sweep,
 ):
     app.command()(command)
+app.add_typer(access.app, name="token")
+app.add_typer(alarms.app, name="alarm")
+app.add_typer(findings.app, name="findings")
 app.add_typer(datasets.app, name="dataset")
 app.add_typer(devices.app, name="device")
 app.add_typer(dids.app, name="did")

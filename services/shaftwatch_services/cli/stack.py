@@ -7,8 +7,6 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from shaftwatch_services.cli.options import Json, answer
-
 Port = Annotated[
     int | None,
     Option(metavar="P", help="The monitor's port (8000). The registry takes P+1, the cloud P+2."),
@@ -78,12 +76,3 @@ def init(
     if postgres:
         provision_postgres(settings)
     print(f"Each service's secrets are in its folder of {settings.data_dir}")
-
-
-def token(as_json: Json = False) -> None:
-    """Print the administrator's token."""
-    from shaftwatch_services.cli.connection import admin_token
-    from shaftwatch_services.runtime.settings import load_settings
-
-    value = admin_token(load_settings())
-    answer(as_json, {"token": value}, value)

@@ -14,6 +14,7 @@ from datetime import datetime
 from pathlib import Path
 
 from shaftwatch.errors import InputError, ShaftwatchError, UnavailableError
+from shaftwatch_services.cli.access import sign_in_link
 from shaftwatch_services.cli.connection import URL_FILE
 from shaftwatch_services.runtime.broker.service import chosen_mosquitto
 from shaftwatch_services.runtime.client import Client
@@ -186,6 +187,7 @@ def _banner(settings: Settings, url: str, demo: bool) -> str:
         broker = f"Mosquitto on port {settings.mqtt_port}"
     else:
         broker = f"embedded, on loopback port {settings.mqtt_port}; real sensors need Mosquitto"
+    monitor = Client("monitor", url, Credentials(settings, "monitor").text("admin.token"))
     # The line reads the token from its file, so that no log of this output holds it.
     token_file = shlex.quote(str(settings.folder("monitor") / "admin.token"))
     command = Path(sys.executable).with_name("shaftwatch")
@@ -194,7 +196,9 @@ def _banner(settings: Settings, url: str, demo: bool) -> str:
     return (
         f"Shaftwatch is running{' with a simulated shop floor' if demo else ''}. "
         "Ctrl-C stops it.\n\n"
-        f"  API     {url}/docs\n  Broker  {broker}\n  Data    {settings.data_dir}\n\n"
+        f"  Dashboard  {sign_in_link(monitor, settings)}\n"
+        "             (good for an hour; `shaftwatch dashboard` prints a new link)\n"
+        f"  API        {url}/docs\n  Broker     {broker}\n  Data       {settings.data_dir}\n\n"
         f'  curl -s -H "Authorization: Bearer $(cat {token_file})" {url}/api/v1/fleet\n'
         f"  {prefix if 'SHAFTWATCH_DATA_DIR' in os.environ else ''}{status}\n"
     )

@@ -51,7 +51,7 @@ def _trend_scores(scores: dict[str, Any]) -> str:
     )
 
 
-def _describe(bundle: "Bundle") -> str:
+def describe_bundle(bundle: "Bundle") -> str:
     header, scores = bundle.header, bundle.header.scores
     if header.kind == "waveform":
         return _scores(scores)
@@ -139,10 +139,10 @@ def train(
     """Train a waveform model on labelled recordings, or a trend model on machines' lives."""
     given = {key: value for key, value in locals().items() if value is not None}
     from shaftwatch.datasets.channels import layout_warnings
+    from shaftwatch.datasets.packing import pack
     from shaftwatch.recordings.listing import lists_lives
     from shaftwatch.recordings.manifest import LabelledRecording
     from shaftwatch_services.cli import training_runs
-    from shaftwatch_services.cli.packing import pack
     from shaftwatch_services.cloud.trainer import read_training_data, require_training, train_on
 
     if out is None and not (remote and name):
@@ -177,7 +177,7 @@ def train(
         else:
             require_training("here")
             bundle = train_on(data, options, progress, tuned_from)
-    lines = [_describe(bundle)]
+    lines = [describe_bundle(bundle)]
     # The upload has no channel names, so the cloud could not see these.
     labelled = [item for item in data if job and isinstance(item, LabelledRecording)]
     for warning in layout_warnings(labelled) if labelled else ():

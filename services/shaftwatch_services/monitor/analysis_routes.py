@@ -12,15 +12,18 @@ from pydantic import Field, ValidationError
 from starlette.datastructures import UploadFile
 
 from shaftwatch.condition.analysis import Analysis, analyze
+from shaftwatch.condition.examination import examine
 from shaftwatch.condition.nameplate import Nameplate
 from shaftwatch.errors import InputError, describe
 from shaftwatch.recordings.reader import read_recording
 from shaftwatch.recordings.recording import Recording
 from shaftwatch.report.page import describe_file, write_page
+from shaftwatch_services.monitor.plots import Plots, plots_of
 from shaftwatch_services.runtime.directory.follower import Follower
 
 _FILES = ("file", "baseline")
 _MAX_NAME_LENGTH = 255
+MAX_PLOTTED = 8
 
 
 class Options(Nameplate, frozen=True):
@@ -31,6 +34,11 @@ class Options(Nameplate, frozen=True):
         None, description="A device whose profile fills in what is not given."
     )
     report: bool = Field(False, description="Answer with the HTML report.")
+    plots: bool = Field(False, description="Add the waveforms and spectra, for a chart.")
+
+
+class PlottedAnalysis(Analysis, frozen=True):
+    plots: list[Plots] = Field(description=f"Of the first {MAX_PLOTTED} channels.")
 
 
 def _request_body() -> dict[str, object]:
@@ -53,7 +61,7 @@ def analysis_routes(follower: Follower) -> APIRouter:
     # The form is parsed here, because FastAPI would store it before it has checked the token.
     @router.post(
         "/analyze",
-        response_model=Analysis,
+        response_model=Analysis | PlottedAnalysis,
         summary="Diagnose a file",
         openapi_extra=_request_body(),
     )
@@ -95,6 +103,10 @@ def _answer(file: UploadFile, baseline: UploadFile | None, options: Options) -> 
     analysis = analyze(_name(file), recording, nameplate, healthy)
     if options.report:
         return HTMLResponse(write_page([describe_file(analysis, recording, nameplate)]))
+    if options.plots:
+        seen, count = examine(recording, nameplate.rpm, nameplate), len(recording.channels)
+        plots = [plots_of(seen, index, analysis.fault) for index in range(count)[:MAX_PLOTTED]]
+        analysis = PlottedAnalysis(**dict(analysis), plots=plots)
     return Response(analysis.model_dump_json(), media_type="application/json")
 
 

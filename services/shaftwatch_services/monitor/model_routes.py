@@ -7,8 +7,8 @@ from shaftwatch.errors import InputError, NotFoundError
 from shaftwatch.messages.fields import ModelReference
 from shaftwatch.messages.releases import ListedVersion
 from shaftwatch_services.monitor.comparison import Comparison, compare
-from shaftwatch_services.monitor.device_routes import Limit
 from shaftwatch_services.monitor.edges import Edges
+from shaftwatch_services.monitor.paging import Limit
 from shaftwatch_services.monitor.profile_routes import MODEL_FIELDS
 from shaftwatch_services.runtime.client import Client
 from shaftwatch_services.runtime.database import Database

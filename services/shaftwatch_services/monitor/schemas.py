@@ -4,11 +4,12 @@ from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, Field
 
-from shaftwatch.condition.states import ChannelLevel, Status, Verdict
+from shaftwatch.condition.states import ChannelLevel, Fault, RemainingLife, Status, Verdict, Zone
 from shaftwatch.identity.documents import Last
 from shaftwatch.messages.profiles import Profile
 from shaftwatch.messages.releases import ModelVersion
 from shaftwatch.messages.results import EdgeCounts
+from shaftwatch_services.monitor.alarms.schemas import State
 from shaftwatch_services.runtime.schemas import EXAMPLE_DID, WitnessState
 
 StatusCounts = dict[Status, int]
@@ -35,6 +36,31 @@ class Health(Verdict, frozen=True):
         None, description="Its DID is deactivated, or the administrator has barred it."
     )
     last_frame: Last | None = Field(None, description="The end of the record that this is from.")
+    out_of_service: bool = Field(False, description="It then raises no alarms.")
+
+
+class AlarmState(BaseModel):
+    id: int
+    state: State
+
+
+class Machine(BaseModel):
+    """What the fleet's page shows of a device."""
+
+    did: str
+    name: str
+    site: str
+    line: str
+    status: Status
+    fault: Fault | None = None
+    remaining_life_s: RemainingLife | None = None
+    velocity_rms_mm_s: float | None = None
+    iso_zone: Zone | None = None
+    measured_at: AwareDatetime | None = None
+    trend: list[float] = Field([], description="This life so far, in dB over the baseline.")
+    alarm: AlarmState | None = Field(description="Its open alarm: the machine's, if it has two.")
+    out_of_service: bool
+    link: str | None = Field(None, description="The status of its wireless link.")
 
 
 class Device(Health, frozen=True):
@@ -59,11 +85,18 @@ class Site(BaseModel):
     lines: list[Line]
 
 
+class AlarmCounts(BaseModel):
+    open: int
+    unacknowledged: int
+
+
 class Fleet(BaseModel):
     devices: int = Field(description="Revoked ones are in no other field.", examples=[8])
     revoked: int
     counts: StatusCounts = Field(examples=[_EXAMPLE_COUNTS])
     sites: list[Site]
+    alarms: AlarmCounts
+    work_orders: int = Field(description="Those that are open.")
     attention: list[Health] = Field(description="Most urgent first.")
     refused: dict[str, int] = Field(
         description="Frames that the edges refused, by reason.", examples=[{"bad_signature": 2}]

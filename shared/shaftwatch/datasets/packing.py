@@ -20,10 +20,10 @@ def pack(data: Sequence[LabelledRecording] | Sequence[RecordedLife], archive: IO
     if lives := [item for item in data if isinstance(item, RecordedLife)]:
         _pack_lives(lives, archive)
     else:
-        _pack_recordings([item for item in data if isinstance(item, LabelledRecording)], archive)
+        pack_recordings([item for item in data if isinstance(item, LabelledRecording)], archive)
 
 
-def _pack_recordings(recordings: Sequence[LabelledRecording], archive: IO[bytes]) -> None:
+def pack_recordings(recordings: Iterable[LabelledRecording], archive: IO[bytes]) -> None:
     rows: list[list[object]] = [["file", "label", "sample_rate", "unit", "rpm", "group"]]
     with ZipFile(archive, "w") as zipped:
         for index, item in enumerate(recordings):

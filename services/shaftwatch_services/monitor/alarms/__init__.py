@@ -1,0 +1,1 @@
+"""Alarms by ISA-18.2: one for each episode, with its audit trail."""

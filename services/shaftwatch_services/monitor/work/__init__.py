@@ -1,0 +1,1 @@
+"""The loop back to maintenance: work orders, their findings, and advice to the machine."""
