@@ -20,6 +20,7 @@ _REMEDIES: dict[Fault | None, str] = {
     "unclear": "See whether the load or the mounting has changed, and ask an analyst.",
     None: "To name the cause takes the speed, the bearing and a second of vibration.",
 }
+_UNNAMED = "Look at the signals that are off. To name the cause takes a waveform."
 _OTHER: dict[Status, str] = {
     "sensor_fault": "Check the sensor's mounting, cable, range and settings, then measure again.",
     "stale": "Check the sensor's power and its network link.",
@@ -34,3 +35,7 @@ def advise(status: Status, fault: Fault | None) -> str | None:
     if status in _URGENCY:
         return f"{_URGENCY[status]} {remedy(fault)}"
     return _OTHER.get(status)
+
+
+def advise_on_summary(status: Status) -> str | None:
+    return f"{_URGENCY[status]} {_UNNAMED}" if status in _URGENCY else _OTHER.get(status)

@@ -18,7 +18,7 @@ from shaftwatch.condition.reference import baselines_from
 from shaftwatch.condition.severity import zone_of
 from shaftwatch.condition.standstill import find_standstill, is_only_noise
 from shaftwatch.condition.states import Assessment, ChannelLevel, Verdict
-from shaftwatch.condition.verdict import conclude, unjudged
+from shaftwatch.condition.verdict import at_least, conclude, unjudged
 from shaftwatch.errors import InputError
 from shaftwatch.recordings.recording import Recording, Samples
 from shaftwatch.recordings.selection import select_channels
@@ -190,6 +190,8 @@ def _follow(
         needed = FIRST_RECORDS + MIN_RECORDS
         notes.append(f"too little history for a trend forecast, which takes {needed} records")
     verdict = conclude(diagnosis, defects, opinion, memory, cleared=not waiting, notes=notes)
+    if memory.summaries:
+        verdict = at_least(verdict, memory.summaries.stands, "the last summary")
     return verdict.model_copy(update={"indicators_db": point.indicators_db() if point else None})
 
 

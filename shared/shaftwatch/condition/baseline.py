@@ -12,6 +12,8 @@ from dataclasses import dataclass, field
 
 # Octaves are fractions of the sample rate, so levels compare only at rates this close.
 RATE_BAND = 0.05
+# Within this of a baseline's speed, unbalance changes by 1.3 dB at most, even as acceleration.
+SPEED_BAND = 0.05
 FIRST_RECORDS = 20
 _FEWEST_RECORDS = 5
 # The third highest of those is the top, so that two odd records among them do no harm.
@@ -27,9 +29,16 @@ _RECORDS_A_MERGE = 1500
 _MOST_MERGED = 16
 _HOME_MARGIN_DB = 1.0
 # A longer silence, or a jump of the clock, ages a baseline by only this much.
-_MAX_STEP_S = 24 * 3600.0
+MAX_STEP_S = 24 * 3600.0
 
 Levels = Mapping[str, float]
+
+
+def distance(first: float | None, second: float | None) -> float:
+    """Between two speeds or two rates, as a log ratio. One that is unknown is far from any."""
+    if first and second:
+        return abs(math.log(first / second))
+    return math.inf if first or second else 0.0
 
 
 @dataclass
@@ -101,7 +110,7 @@ class Baseline:
     def learn(self, levels: Levels, time_s: float, alarmed: bool, span_s: float) -> None:
         """`alarmed` says that the record shows a fault by other evidence than a rise."""
         if self.last_s is not None:
-            self.age_s += min(max(time_s - self.last_s, 0), _MAX_STEP_S)
+            self.age_s += min(max(time_s - self.last_s, 0), MAX_STEP_S)
         self.last_s = time_s
         record = {name: round(level, 2) for name, level in levels.items()}
         if not self.usable:

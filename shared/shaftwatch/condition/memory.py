@@ -1,17 +1,15 @@
 """All that the assessment keeps of one device between its records."""
 
-import math
 from dataclasses import dataclass, field
 
 from pydantic import ConfigDict, TypeAdapter, with_config
 
-from shaftwatch.condition.baseline import RATE_BAND, Baseline
+from shaftwatch.condition.baseline import RATE_BAND, SPEED_BAND, Baseline, distance
 from shaftwatch.condition.persistence import Persistence, Sighting
 from shaftwatch.recordings.recording import Recording
+from shaftwatch.summaries.memory import SummaryMemory
 from shaftwatch.trend.life import Life
 
-# Within this of a baseline's speed, unbalance changes by 1.3 dB at most, even as acceleration.
-SPEED_BAND = 0.05
 # For each channel: every speed from full down to a twentieth.
 MAX_BASELINES = 32
 _MAX_ALL_BASELINES = 512
@@ -23,6 +21,12 @@ class Memory:
     baselines: list[Baseline] = field(default_factory=list)
     persistence: Persistence = field(default_factory=Persistence)
     life: Life = field(default_factory=Life)
+    summaries: SummaryMemory | None = None
+
+    def waveforms_show(self) -> Sighting:
+        """What stood after the last waveform."""
+        lines = [each.evidence for each in self.persistence.recent if each.level]
+        return Sighting(self.life.level, self.life.fault, lines[-1] if lines else ())
 
     def confirm(self, seen: Sighting) -> Sighting:
         """Take what one record shows, and return what stands."""
@@ -39,11 +43,11 @@ class Memory:
             each
             for each in own
             if each.unit == recording.unit
-            and _distance(each.sample_rate_hz, recording.sample_rate_hz) <= RATE_BAND
-            and _distance(each.rpm, rpm) <= SPEED_BAND
+            and distance(each.sample_rate_hz, recording.sample_rate_hz) <= RATE_BAND
+            and distance(each.rpm, rpm) <= SPEED_BAND
         ]
         if fitting:
-            return min(fitting, key=lambda each: (not each.usable, _distance(each.rpm, rpm)))
+            return min(fitting, key=lambda each: (not each.usable, distance(each.rpm, rpm)))
         for crowd, limit in ((own, MAX_BASELINES), (self.baselines, _MAX_ALL_BASELINES)):
             if len(crowd) >= limit:
                 # Speeds that were only passed through go first.
@@ -62,9 +66,3 @@ class Memory:
 
 
 _ADAPTER = TypeAdapter(Memory)
-
-
-def _distance(first: float | None, second: float | None) -> float:
-    if first and second:
-        return abs(math.log(first / second))
-    return math.inf if first or second else 0.0

@@ -20,6 +20,25 @@ class Sighting:
     evidence: tuple[str, ...]
 
 
+def _standing(recent: list[Level], before: Level) -> Level:
+    levels = sorted(recent, reverse=True)
+    held = min(before, levels[0]) if len(levels) > NEEDED else Level.NOTE
+    return max(held, levels[min(NEEDED, len(levels)) - 1])
+
+
+@dataclass
+class Streak:
+    """As `Persistence`, for a level alone."""
+
+    recent: list[Level] = field(default_factory=list)
+    level: Level = Level.NOTE
+
+    def confirm(self, level: Level) -> Level:
+        self.recent = [*self.recent, level][-WINDOW:]
+        self.level = _standing(self.recent, self.level)
+        return self.level
+
+
 @dataclass
 class Persistence:
     recent: list[Sighting] = field(default_factory=list)
@@ -32,9 +51,7 @@ class Persistence:
         A device's first records have nothing to be odd against, so what they all show stands.
         """
         self.recent = [*self.recent, sighting][-WINDOW:]
-        levels = sorted((each.level for each in self.recent), reverse=True)
-        held = min(self.level, levels[0]) if len(levels) > NEEDED else Level.NOTE
-        self.level = max(held, levels[min(NEEDED, len(levels)) - 1])
+        self.level = _standing([each.level for each in self.recent], self.level)
         self.fault = self._agreed_fault() if self.level else None
         showing = [each for each in self.recent if each.level >= self.level]
         naming = [each for each in self.recent if each.level and each.fault == self.fault]

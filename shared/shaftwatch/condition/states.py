@@ -84,6 +84,31 @@ class Risk(BaseModel, frozen=True):
     moments: list[Moment] = []
 
 
+class Projection(BaseModel, frozen=True):
+    """Where a straight line through a level's recent rise leads. It is not a remaining life."""
+
+    status: Status = Field(description="What the limit raises.", examples=["warning"])
+    limit: float = Field(description="In the signal's unit.", examples=[4.5])
+    ahead_s: float = Field(description="In running time.", examples=[260000])
+
+
+class SignalReading(BaseModel, frozen=True):
+    """One signal of a sensor that sends summaries. Until it is judged, it has no baseline."""
+
+    name: str = Field(examples=["temperature"])
+    value: float | None = Field(description="Null if what was sent is unusable.", examples=[71.5])
+    unit: str | None = Field(examples=["°C"])
+    age_s: float = Field(0, description="Above 0 if the value is from an earlier message.")
+    baseline: float | None = Field(None, description="Its usual value.", examples=[52.1])
+    deviation: float | None = Field(
+        None, description="From the baseline, in the signal's usual spreads.", examples=[7.8]
+    )
+    share: float | None = Field(
+        None, description="Its part in the anomaly, or 0 if there is none.", examples=[0.85]
+    )
+    projection: Projection | None = Field(None, exclude_if=_absent)
+
+
 class Verdict(BaseModel, frozen=True):
     status: Status = Field(examples=["warning"])
     fault: Fault | None = Field(
@@ -111,6 +136,12 @@ class Verdict(BaseModel, frozen=True):
         None, description="Null while nothing is degrading.", examples=[None]
     )
     risk: Risk | None = None
+    signals: list[SignalReading] | None = Field(
+        None, exclude_if=_absent, description="Only from a summary."
+    )
+    anomaly_score: float | None = Field(
+        None, exclude_if=_absent, description="Of a summary's signals together. 1 is the limit."
+    )
 
 
 class ChannelLevel(BaseModel, frozen=True):
@@ -124,5 +155,5 @@ class Assessment(Verdict, frozen=True):
 
     channels: list[ChannelLevel]
     unit: str | None = Field(examples=["g"])
-    sample_rate_hz: float = Field(examples=[25600])
+    sample_rate_hz: float | None = Field(description="Null for a summary.", examples=[25600])
     duration_s: float = Field(examples=[1.0])

@@ -1,6 +1,7 @@
 """One status and one fault from all the findings."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 from shaftwatch.condition.advice import advise
 from shaftwatch.condition.diagnosis import Diagnosis
@@ -8,10 +9,12 @@ from shaftwatch.condition.findings import LEVEL_STATUSES, Finding, Level
 from shaftwatch.condition.memory import Memory
 from shaftwatch.condition.persistence import Sighting
 from shaftwatch.condition.readings import Opinion
-from shaftwatch.condition.states import Fault, Status, Verdict
+from shaftwatch.condition.states import STATUSES, Fault, Status, Verdict
 
 # Enough for an analyst, and it bounds a result with 64 channels.
 MAX_EVIDENCE = 12
+
+_V = TypeVar("_V", bound=Verdict)
 
 
 def conclude(
@@ -60,6 +63,18 @@ def conclude(
         notes = [wear, *notes]
     lines = [*defects[: MAX_EVIDENCE // 2], *evidence][:MAX_EVIDENCE]
     return _verdict(status, fault, [*lines, *notes, *diagnosis.notes], opinion)
+
+
+def at_least(verdict: _V, stands: Sighting, source: str) -> _V:
+    """On a sensor that sends both waveforms and summaries, neither clears what the other shows."""
+    if not stands.level or verdict.status == "stopped":
+        return verdict
+    status = min(verdict.status, LEVEL_STATUSES[stands.level], key=STATUSES.index)
+    fault = stands.fault or (None if verdict.fault == "none" else verdict.fault)
+    lines = [f"in {source}, {line}" for line in stands.evidence or ["a fault stood"]]
+    evidence = lines + verdict.evidence if status != verdict.status else verdict.evidence + lines
+    changes = {"status": status, "fault": fault, "evidence": evidence}
+    return verdict.model_copy(update=changes | {"advice": advise(status, fault)})
 
 
 def unjudged(status: Status, reason: str, opinion: Opinion | None = None) -> Verdict:

@@ -1,0 +1,1 @@
+"""The condition of machines whose sensors send a few numbers in place of a waveform."""
