@@ -119,7 +119,14 @@ def _verdict(item: Item) -> dict[str, str | None]:
         "RMS": level_of(item),
         "Velocity": None if velocity is None else f"{velocity:.3g} mm/s RMS{in_zone}",
         "Speed": None if rpm is None else f"{rpm:.0f} rpm, found in the signal",
-    }
+    } | ({"Signals": "\n".join(map(_signal, item["signals"]))} if item.get("signals") else {})
+
+
+def _signal(signal: Item) -> str:
+    value = "unusable" if signal["value"] is None else f"{signal['value']:g} {signal['unit'] or ''}"
+    text = f"{signal['name']} {value}".strip()
+    text += "" if signal["baseline"] is None else f", usually {signal['baseline']:.4g}"
+    return text + (f", {signal['share']:.0%} of the anomaly" if signal["share"] else "")
 
 
 def _lines(fields: Mapping[str, str | None]) -> str:

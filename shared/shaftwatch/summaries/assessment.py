@@ -1,5 +1,6 @@
 """The one call that turns a summary into an assessment."""
 
+import math
 from collections.abc import Mapping
 
 from shaftwatch.condition.advice import advise_on_summary
@@ -17,7 +18,7 @@ from shaftwatch.summaries.levels import Levels, judge_levels
 from shaftwatch.summaries.memory import Regime, SummaryMemory
 from shaftwatch.summaries.pattern import Comparison, Deviation
 from shaftwatch.summaries.standstill import find_standstill
-from shaftwatch.summaries.summary import MAX_NAME_LENGTH, MAX_SIGNALS, Summary
+from shaftwatch.summaries.summary import MAX_SIGNALS, Summary, clean_name
 from shaftwatch.summaries.tracks import Track
 
 _DAY_S = 24 * 3600
@@ -36,8 +37,11 @@ def assess_summary(
     `rpm` is a measured speed, which holds until another is sent. Any problem is in the result.
     """
     own = memory.summaries = memory.summaries or SummaryMemory()
-    own.rpm = own.rpm if rpm is None else rpm
     defects, sound = _receive(summary, own.tracks, time_s)
+    if rpm is not None and 0 <= rpm < math.inf:
+        own.rpm = rpm
+    elif rpm is not None:
+        defects.append(f"the speed cannot be {rpm:g} rpm")
     regime = own.regime(own.rpm) if own.rpm != 0 else None
     standstill = find_standstill(sound, regime.pattern) if regime else "the speed is 0 rpm"
     own.clock.tick(time_s, 0.0, stopped=bool(standstill))
@@ -91,7 +95,7 @@ def _receive(
 ) -> tuple[list[str], dict[str, Track]]:
     """Give the tracks their values. Returns what is wrong, and the tracks that can be believed."""
     defects = [] if summary.signals else ["the summary has no signals"]
-    signals = {signal.name[:MAX_NAME_LENGTH]: signal for signal in summary.signals}
+    signals = {clean_name(signal.name): signal for signal in summary.signals}
     if len(signals) < len(summary.signals):
         defects.append("two signals have the same name")
     for name, signal in signals.items():
@@ -142,7 +146,8 @@ def _notes(regime: Regime, levels: Levels, seen: Comparison | None, span_s: floa
         name, soonest = min(levels.projections.items(), key=lambda item: item[1].ahead_s)
         notes.append(
             f"if {name} keeps rising at this rate, it reaches {soonest.limit:g} "
-            f"(`{soonest.status}`) after about {spoken(soonest.ahead_s)} of running"
+            f"(`{soonest.status}`) after about {spoken(soonest.ahead_s)} of running; "
+            "wear speeds up, so it may be much sooner"
         )
     if not seen:
         speed = f" for {regime.rpm:.0f} rpm" if regime.rpm else ""

@@ -11,11 +11,11 @@ from shaftwatch.condition.nameplate import Limits
 from shaftwatch.condition.severity import judge_zone
 from shaftwatch.condition.states import Projection
 from shaftwatch.summaries.memory import Regime
-from shaftwatch.summaries.outlook import Line
+from shaftwatch.summaries.outlook import SPAN_SHARES, Line
 from shaftwatch.summaries.tracks import Track
 
-# Over the top of the range, from `watch` up. ISO 2372 spaced its classes 4 dB apart, and took
-# 8 dB as a significant change and 20 dB as a serious one.
+# Over the top of the range, from `watch` up. 4 dB is the width of ISO 10816-3's zone C. Then come
+# two such steps, and ten times the level.
 RISES_DB = (4.0, 8.0, 20.0)
 _INDICATORS = {"g": "rms", "mm/s": "velocity"}
 _LEVEL = "level"
@@ -43,7 +43,7 @@ def judge_levels(
             continue
         if name not in regime.ranges:
             regime.ranges[name] = Baseline(name, scale.unit, 0.0, regime.rpm)
-            regime.lines[name] = Line()
+            regime.lines[name] = [Line(share) for share in SPAN_SHARES]
         baseline, own = regime.ranges[name], limits if scale.graded else None
         # What lies under the sensor's last digit is not known.
         level_db = _decibels(max(track.level, track.step / 2))
@@ -60,7 +60,8 @@ def judge_levels(
         if not track.missed:
             track.streak.confirm(max((each.level for each in findings), default=Level.NOTE))
             baseline.learn({_LEVEL: level_db}, track.time_s, alarmed, span_s)
-            regime.lines[name].add(running_s, level_db)
+            for line in regime.lines[name]:
+                line.add(running_s, level_db)
         levels.findings += _standing(name, findings, track.streak.level)
         rising = normal and level_db > normal.top
         if normal and rising and (ahead := _project(track, regime.lines[name], normal.top, own)):
@@ -97,7 +98,9 @@ def _standing(name: str, findings: list[Finding], stands: Level) -> list[Finding
     return shown
 
 
-def _project(track: Track, line: Line, top_db: float, limits: Limits | None) -> Projection | None:
+def _project(
+    track: Track, lines: list[Line], top_db: float, limits: Limits | None
+) -> Projection | None:
     """To the lowest level at which the status would be a worse alarm than it is."""
     level, scale = (
         Level(min(max(track.streak.level + 1, Level.WARNING), Level.CRITICAL)),
@@ -105,7 +108,8 @@ def _project(track: Track, line: Line, top_db: float, limits: Limits | None) -> 
     )
     limit = max(10 ** ((top_db + RISES_DB[level - 1]) / 20), scale.slight)
     limit = min(limit, limits[level - 1]) if limits else limit
-    if limit <= track.level or not (ahead_s := line.reaches_s(_decibels(limit))):
+    ahead_s = next(filter(None, (line.reaches_s(_decibels(limit)) for line in lines)), None)
+    if limit <= track.level or not ahead_s:
         return None
     return Projection(
         status=LEVEL_STATUSES[level],

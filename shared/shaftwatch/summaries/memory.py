@@ -24,7 +24,7 @@ class Regime:
     last_s: float | None = None
     pattern: Pattern = field(default_factory=Pattern)
     ranges: dict[str, Baseline] = field(default_factory=dict)
-    lines: dict[str, Line] = field(default_factory=dict)
+    lines: dict[str, list[Line]] = field(default_factory=dict)
 
     def tick(self, time_s: float) -> float:
         """Move on to a summary, and return by how much that aged the baseline."""

@@ -55,7 +55,8 @@ class States:
         return min(rows, key=costs.tolist().__getitem__)
 
     def apart(self, row: int, values: Values, spreads: Values) -> Mask:
-        return np.abs(values - self.means[row]) > self._reach(row, spreads)
+        apart: Mask = np.abs(values - self.means[row]) > self._reach(row, spreads)
+        return apart
 
     def stay(self, row: int, values: Values, spreads: Values, taught: Mask) -> None:
         """Learn a summary of a known state. What was visited before it has come back."""
@@ -80,7 +81,9 @@ class States:
             self.known[row] = True
 
     def _reach(self, row: int, spreads: Values) -> Values:
-        return np.maximum(_APART_SPREADS * spreads[row], _APART_SHARE * np.abs(self.means[row]))
+        share = _APART_SHARE * np.abs(self.means[row])
+        reach: Values = np.maximum(_APART_SPREADS * spreads[row], share)
+        return reach
 
     def _learn(self, row: int, values: Values, spreads: Values, taught: Mask) -> None:
         reach = self._reach(row, spreads)

@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-# The line follows about this last part of the running time, and at least so many values.
-_SPAN_SHARE, _LEAST_VALUES = 1 / 16, 12
+# A line follows about such a last part of the running time, and at least so many values.
+SPAN_SHARES, _LEAST_VALUES = (1 / 128, 1 / 16), 12
 # The line must explain this much of the variance. A single step explains at most 0.65.
 _LEAST_FIT = 0.8
 # And it must climb this far within its span, since any slow swell fits a line for a while.
@@ -17,6 +17,7 @@ _MOST_SPANS = 8
 class Line:
     """The means and the central moments of running time and level, with the past fading."""
 
+    span_share: float
     values: int = 0
     last_s: float = 0.0
     mean_s: float = 0.0
@@ -27,7 +28,7 @@ class Line:
 
     def add(self, running_s: float, level_db: float) -> None:
         self.values += 1
-        part = (running_s - self.last_s) / (_SPAN_SHARE * running_s) if running_s else 1.0
+        part = (running_s - self.last_s) / (self.span_share * running_s) if running_s else 1.0
         rate = max(min(part, 1 / _LEAST_VALUES), 1 / self.values)
         late_s, over_db = running_s - self.mean_s, level_db - self.mean_db
         self.last_s = running_s

@@ -14,10 +14,12 @@ from shaftwatch.summaries.tracks import Track
 
 # However steady a signal was, a change of about these sizes is ordinary: a share of its level,
 # kelvins, and a part of its last digit.
-LEAST_SHARES = {"vibration": 0.05, "temperature": 0.0, "load": 0.01, "other": 0.005}
+_LEAST_SHARES = {"vibration": 0.05, "temperature": 0.0, "load": 0.01, "other": 0.0025}
 _LEAST_K, _LEAST_STEPS = 1.5, 0.3
 # Machines cool and bearings run in, so a fall counts only when so little vibration is left.
 _FALLEN_SHARE = 1 / 3
+# Any other fall is taken as this many spreads at most, or cold starts would widen what is normal.
+_FALL_SPREADS = 2.0
 # While the machine has not shown all that it does, the limit is this much wider.
 _LEARNING_LEEWAY = 2.0
 # However short the span, a signal is learnt from this many values.
@@ -97,7 +99,7 @@ class Pattern:
         values = np.array([track.level for track in own])
         sent = usable & [not track.missed for track in own]
         warm = np.array([kind == "temperature" for kind in kinds])
-        least = np.abs(states.means) * [LEAST_SHARES[kind] for kind in kinds] + _LEAST_K * warm
+        least = np.abs(states.means) * [_LEAST_SHARES[kind] for kind in kinds] + _LEAST_K * warm
         least = np.maximum(least, [_LEAST_STEPS * track.step for track in own])
         spreads = np.sqrt(states.variances + least**2)
         # Heat lags behind the load, so it tells no state, and is held to the hottest of them.
@@ -106,12 +108,12 @@ class Pattern:
         means = np.where(warm, hottest, states.means[state])
         spread = np.where(warm, spreads[states.known].max(axis=0), spreads[state])
         residuals = (values - means) / spread
-        counted = self.residuals.follow(residuals, sent)
-
         shaking = np.array([kind == "vibration" for kind in kinds])
-        harmless = (warm | (shaking & (values >= _FALLEN_SHARE * means))) & (
-            self.residuals.smooth < 0
-        )
+        may_fall = warm | (shaking & (values >= _FALLEN_SHARE * means))
+        limited = np.where(may_fall, np.maximum(residuals, -_FALL_SPREADS), residuals)
+        counted = self.residuals.follow(limited, sent)
+
+        harmless = may_fall & (self.residuals.smooth < 0)
         young = self.residuals.counts < _LEAST_LEARNT
         young |= [column.since_s >= since_s for column in self.columns]
         leeway = _LEARNING_LEEWAY if (young | ~usable).all() else 1.0
@@ -129,7 +131,8 @@ class Pattern:
             for column, mean, far, share, learning in rows
             if column.name in sound
         }
-        values = np.where(usable, values, means)
+        coolest = states.means[state] - _FALL_SPREADS * spreads[state]
+        values = np.where(usable, np.where(warm, np.maximum(values, coolest), values), means)
         return Comparison(
             distance.score,
             deviations,

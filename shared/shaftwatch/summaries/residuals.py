@@ -13,19 +13,17 @@ from shaftwatch.dsp.spectra import Values
 from shaftwatch.summaries.arrays import Mask, Stored
 
 # About fifteen summaries are averaged.
-SMOOTHING = 1 / 8
+_SMOOTHING = 1 / 8
 # One summary counts as at most this many spreads beyond the one before it, so no glitch alarms.
 _LEAP_SPREADS = 3.0
 # The slow mean covers about this part of all that was learnt.
 _SLOW_SHARE = 1 / 6
-# A signal whose slow mean moved while it was learnt will move further, by about this many times.
-WANDER = 2.0
 # Each signal keeps this share of its variance as its own, since the correlations are estimates.
 _OWN_SHARE = 0.1
 # With so few summaries learnt, the covariance counts double.
 _FEW = 50.0
 # The squared distance is about the number of signals. The limit lies so far beyond that.
-MARGIN = 16.0
+_MARGIN = 16.0
 # The smoothed residuals are held within this many times the limit, so that they return quickly.
 _MOST_SCORE = 2.5
 
@@ -41,7 +39,11 @@ class Distance:
 
 @dataclass(eq=False)
 class Residuals:
-    """Everything is in spreads of the signal. `products` is a sum over `counts` summaries."""
+    """Everything is in spreads of the signal. `products` is a sum over `counts` summaries.
+
+    `wander` is the mean square of the `slow` mean. A signal that drifted while it was learnt will
+    drift further, so that is added to its variance.
+    """
 
     last: Stored
     smooth: Stored
@@ -62,22 +64,22 @@ class Residuals:
         )
         # Until more is known, it is white noise.
         self.products = np.pad(self.products, (0, 1))
-        self.counts[-1] = 1 / SMOOTHING
-        self.products[-1, -1] = 1 / (2 - SMOOTHING)
+        self.counts[-1] = 1 / _SMOOTHING
+        self.products[-1, -1] = 1 / (2 - _SMOOTHING)
 
     def follow(self, residuals: Values, sent: Mask) -> Values:
         """Take one summary's residuals, and return them as they were counted."""
         low, high = np.minimum(self.last, 0), np.maximum(self.last, 0)
         counted = np.minimum(np.maximum(residuals, low - _LEAP_SPREADS), high + _LEAP_SPREADS)
         self.last = np.where(sent, residuals, self.last)
-        self.smooth += SMOOTHING * sent * (counted - self.smooth)
+        self.smooth += _SMOOTHING * sent * (counted - self.smooth)
         return counted
 
     def distance(self, judged: Mask, least: Values, leeway: float) -> Distance:
         """`least` is the smallest change worth counting. `leeway` widens the limit."""
         roots = np.sqrt((1 + _FEW / self.counts) / self.counts)
         covariance = self.products * roots * roots[:, None]
-        own = _OWN_SHARE * covariance.diagonal() + WANDER**2 * self.wander + least**2
+        own = _OWN_SHARE * covariance.diagonal() + self.wander + least**2
         usual = np.sqrt(covariance.diagonal() + own)
         # A signal that is not judged is set apart from the others, with no residual.
         covariance *= judged & judged[:, None]
@@ -85,7 +87,7 @@ class Residuals:
         smooth = self.smooth * judged
         parts = smooth * np.linalg.solve(covariance, smooth)
         size = int(np.count_nonzero(judged))
-        limit = size + math.sqrt(2 * size) + MARGIN
+        limit = size + math.sqrt(2 * size) + _MARGIN
         score = math.sqrt(max(float(parts.sum()), 0) / limit) / leeway
         most = _MOST_SCORE * leeway * math.sqrt(limit) * usual
         self.smooth = np.minimum(np.maximum(self.smooth, -most), most)
@@ -97,7 +99,7 @@ class Residuals:
         smooth = self.smooth * taught
         self.products += smooth * smooth[:, None]
         rates = taught / self.counts
-        self.slow += np.minimum(rates / _SLOW_SHARE, SMOOTHING) * (counted - self.slow)
+        self.slow += np.minimum(rates / _SLOW_SHARE, _SMOOTHING) * (counted - self.slow)
         # Twice the rate of a plain mean, so that the unsettled start fades.
         self.wander += 2 * rates * (self.slow**2 - self.wander)
 

@@ -27,3 +27,9 @@ class Summary:
     """It may hold only some of the device's signals."""
 
     signals: tuple[Signal, ...]
+
+
+def clean_name(name: str) -> str:
+    """Names reach terminals, where control characters are commands."""
+    name = name[:MAX_NAME_LENGTH]
+    return name if name.isprintable() else "".join(c if c.isprintable() else " " for c in name)

@@ -7,15 +7,15 @@ from shaftwatch.condition.persistence import Streak
 from shaftwatch.summaries.scales import Scale, scale_of
 from shaftwatch.summaries.summary import Signal, Statistic
 
-# So many values say how often a signal is sent, and how often it changes.
-_HABIT_VALUES = 20
+# So many values say how often a signal is sent, and so many changes how often it changes.
+_HABIT_VALUES, _HABIT_CHANGES = 5, 20
 # A silence or a repeat is a fault at this many times the longest one before it, and no sooner
 # than these counts. They count messages, so an outage of the whole device is neither.
 _TIMES_LONGEST = 4
 _LEAST_MISSED, _LEAST_REPEATS = 5, 20
 # A coarse signal rests on one value for hours. Only one that nearly always changes can stick.
 _LIVELY_SHARE = 0.9
-_MOST_DECIMALS = 9
+_MOST_DECIMALS, _FLOAT32_ERROR = 9, 2e-7
 
 
 @dataclass
@@ -51,9 +51,10 @@ class Track:
         return self.scale.factor / 10.0**self.decimals
 
     def take(self, signal: Signal, time_s: float) -> None:
-        if not self._overdue():
-            self.longest_missed = max(self.longest_missed, self.missed if self.values else 0)
-        self.missed = 0
+        if self.missed:
+            # One outage makes only a little more of a silence usual.
+            usual = min(self.missed, self._patience()) if self._overdue() else self.missed
+            self.longest_missed, self.missed = max(self.longest_missed, usual), 0
         scale, value = scale_of(signal.unit, signal.statistic), float(signal.value)
         if self.values and scale.unit != self.scale.unit:
             was, now = (unit or "no unit" for unit in (self.unit, signal.unit))
@@ -66,7 +67,9 @@ class Track:
             self.value, self.level, self.time_s = value, scale.kept(value), time_s
             self.values += 1
             self.compared += 1
-            while self.decimals < _MOST_DECIMALS and round(value, self.decimals) != value:
+            while self.decimals < _MOST_DECIMALS and not math.isclose(
+                round(value, self.decimals), value, rel_tol=_FLOAT32_ERROR
+            ):
                 self.decimals += 1
 
     def rest(self) -> None:
@@ -90,10 +93,12 @@ class Track:
         return 0
 
     def _overdue(self) -> bool:
-        limit = max(_LEAST_MISSED, _TIMES_LONGEST * (self.longest_missed + 1))
-        return self.missed >= limit and self.values >= _HABIT_VALUES
+        return self.missed >= self._patience() and self.values >= _HABIT_VALUES
+
+    def _patience(self) -> int:
+        return max(_LEAST_MISSED, _TIMES_LONGEST * (self.longest_missed + 1))
 
     def _stuck(self) -> bool:
         if self.repeats < max(_LEAST_REPEATS, _TIMES_LONGEST * self.longest_repeats):
             return False
-        return self.changes >= max(_HABIT_VALUES, _LIVELY_SHARE * (self.compared - self.repeats))
+        return self.changes >= max(_HABIT_CHANGES, _LIVELY_SHARE * (self.compared - self.repeats))
