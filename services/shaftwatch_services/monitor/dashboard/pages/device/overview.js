@@ -1,0 +1,39 @@
+// A device's condition, and what is being done about it.
+
+import { h } from "../../core/dom.js";
+import { duration, percent } from "../../core/format.js";
+import { acknowledgeButton, alarmHref, alarmState, trouble } from "../../parts/alarms.js";
+import { metric, when } from "../../parts/layout.js";
+import { lifeRange } from "../../parts/status.js";
+import { levelMetrics, verdictPanel } from "../../parts/verdict.js";
+import { workOrderHref } from "../../parts/work-orders.js";
+import { linkPanel } from "./link.js";
+import { outlookPanel, statePanel } from "./rollforward.js";
+import { trendsPanel } from "./trends.js";
+
+export function overviewTab(device, calls, query) {
+  const { remaining_life_s: life, risk } = device;
+  const alarms = calls.list("alarms", { open: true }).data?.items ?? [];
+  const metrics = [
+    metric("Time left", life && duration(life.median), life ? `${lifeRange(life)} of running` : "No estimate"),
+    metric("Chance of failure", risk && percent(risk.probability),
+      risk ? `within ${duration(risk.horizon_s)} of running` : "No estimate"),
+    levelMetrics(device),
+  ];
+  return [
+    verdictPanel(device, metrics, alarms.map(alarmStrip)),
+    trendsPanel(device, calls.address, query),
+    h("div.thirds", outlookPanel(device), statePanel(device), linkPanel(device)),
+  ];
+}
+
+function alarmStrip(alarm) {
+  return h("footer", { key: alarm.id },
+    h("span.pair", alarmState(alarm.state), h("span", `${trouble(alarm)}, raised `, when(alarm.raised_at))),
+    h("div.actions",
+      acknowledgeButton(alarm, "primary"),
+      h("a.button", { href: alarmHref(alarm) }, "Alarm"),
+      alarm.work_order && h("a.button", { href: workOrderHref({ id: alarm.work_order }) }, "Work order"),
+    ),
+  );
+}

@@ -1,0 +1,171 @@
+// Every machine, worst first.
+
+import { withQuery } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { counted, duration, number, quantity, words } from "../core/format.js";
+import { use } from "../core/live.js";
+import { hrefWith, setQuery } from "../core/route.js";
+import { may } from "../core/session.js";
+import { alarmHref, alarmState } from "../parts/alarms.js";
+import { copyable, filter } from "../parts/controls.js";
+import { icon } from "../parts/icons.js";
+import {
+  deviceHref, deviceLink, empty, header, loaded, pager, panel, place, table, twoLines, when,
+} from "../parts/layout.js";
+import { sparkline } from "../parts/sparkline.js";
+import {
+  badge, faultName, lifeRange, NEEDS_ATTENTION, shape, STATUSES, zoneTag,
+} from "../parts/status.js";
+
+const PAGE_SIZE = 100;
+
+const total = (counts, statuses = STATUSES) => statuses.reduce((sum, each) => sum + counts[each], 0);
+
+export function fleetPage(query) {
+  const fleet = use("/fleet");
+  const { site, line, status, search, cursor } = query;
+  const address = withQuery("/fleet/machines", { site, line, status, search, cursor, limit: PAGE_SIZE });
+  const machines = use(address, { slot: "machines" });
+  return [
+    header("Fleet", {
+      note: fleet.data?.devices > 0 && summary(fleet.data),
+      actions: fleet.data?.devices > 0 && registerLink(),
+    }),
+    loaded(fleet, (data) =>
+      data.devices === 0
+        ? firstSteps()
+        : [
+            statusTiles(countsOf(data, query), status),
+            h("section.panel", { "aria-label": "Machines" },
+              filters(data, query),
+              loaded(machines, machineTable),
+            ),
+            sitesAndLines(data.sites),
+          ],
+    ),
+  ];
+}
+
+function summary({ counts, devices }) {
+  const urgent = total(counts, NEEDS_ATTENTION);
+  const machines = counted(devices, "machine");
+  if (!urgent) return `${machines}. None needs attention.`;
+  return `${number(urgent)} of ${machines} ${urgent === 1 ? "needs" : "need"} attention.`;
+}
+
+function registerLink(kind) {
+  return may("administrator") && h("a.button", { href: "#/register", class: kind }, icon("plus"), "Register a device");
+}
+
+function chosenLines(fleet, { site, line }) {
+  return fleet.sites
+    .filter((each) => !site || each.site === site)
+    .flatMap((each) => each.lines)
+    .filter((each) => !line || each.line === line);
+}
+
+function countsOf(fleet, query) {
+  const lines = chosenLines(fleet, query);
+  const count = (status) => lines.reduce((sum, line) => sum + line.counts[status], 0);
+  return Object.fromEntries(STATUSES.map((status) => [status, count(status)]));
+}
+
+function statusTiles(counts, chosen) {
+  const tile = (status) =>
+    h("button.tile",
+      {
+        class: counts[status] ? status : "none",
+        "aria-pressed": status === chosen,
+        onclick: () => setQuery({ status: status === chosen ? null : status }),
+      },
+      badge(status),
+      h("strong", number(counts[status])),
+    );
+  return h("div.tiles", { role: "group", "aria-label": "Filter by status" }, STATUSES.map(tile));
+}
+
+function filters(fleet, { site, line, status, search }) {
+  const options = (all, names) => [["", all], ...[...new Set(names)].sort().map((name) => [name, name])];
+  const lines = chosenLines(fleet, { site }).map((each) => each.line);
+  return h("div.filters", { role: "search" },
+    h("input", {
+      type: "search",
+      "aria-label": "Search machines",
+      placeholder: "Search machines",
+      maxlength: 64,
+      ".value": search ?? "",
+      oninput: (event) => setQuery({ search: event.target.value }),
+    }),
+    filter("site", "Site", options("All sites", fleet.sites.map((each) => each.site))),
+    filter("line", "Line", options("All lines", line ? [...lines, line] : lines)),
+    (site || line || status || search) && h("a", { href: "#/" }, "Clear filters"),
+  );
+}
+
+const COLUMNS = [
+  ["Machine", (machine) => twoLines(deviceLink(machine.name), place(machine)), "lead"],
+  ["Status", (machine) => badge(machine.status), "corner"],
+  ["Fault", (machine) => faultName(machine.fault)],
+  ["Time left", ({ remaining_life_s: life }) => life && twoLines(h("strong", duration(life.median)), lifeRange(life)), "tight"],
+  ["Velocity", velocity, "tight"],
+  ["Trend", (machine) => sparkline(machine.trend, machine.status), "double"],
+  ["Alarm", remarks],
+  ["Last record", (machine) => h("span.note", when(machine.measured_at) ?? "None yet"), "tight desk"],
+];
+
+function velocity({ velocity_rms_mm_s: value, iso_zone: zone }) {
+  return value != null && h("span.pair", h("span", quantity(value, "mm/s")), zoneTag(zone));
+}
+
+function remarks({ alarm, out_of_service: out, link }) {
+  const tags = [
+    out ? alarmState("out_of_service") : alarm && h("a", { href: alarmHref(alarm) }, alarmState(alarm.state)),
+    ["weak", "bad"].includes(link) && h("span.tag", `${words(link)} link`),
+  ].filter(Boolean);
+  return tags.length > 0 && h("span.pair", tags);
+}
+
+function machineTable(page) {
+  if (!page.items.length) return empty("No machine matches.", "Try fewer filters.");
+  const options = {
+    key: (machine) => machine.did,
+    href: (machine) => deviceHref(machine.name),
+    rowClass: (machine) => !machine.out_of_service && machine.status,
+  };
+  return [table("Machines, worst first", page.items, COLUMNS, options), pager(page)];
+}
+
+function sitesAndLines(sites) {
+  function row(name, counts, where) {
+    const urgent = NEEDS_ATTENTION.filter((status) => counts[status]);
+    const count = (status) => [number(counts[status]), h("span.unseen", ` ${words(status)}`)];
+    return h("a", { key: name, href: hrefWith({ ...where, status: null, search: null }) },
+      name,
+      h("span.pair", urgent.map((status) => h("span.status", { title: words(status) }, shape(status), count(status)))),
+      h("span.note", counted(total(counts), "machine")),
+    );
+  }
+  return panel("Sites and lines", {},
+    h("div.sites",
+      sites.map(({ site, counts, lines }) =>
+        h("div.site", { key: site },
+          h("h3", row(site, counts, { site, line: null })),
+          lines.map(({ line, counts }) => row(line, counts, { site, line })),
+        ),
+      ),
+    ),
+  );
+}
+
+function firstSteps() {
+  const step = (title, text, ...content) => h("li", h("h3", title), h("p.note", text), content);
+  return panel("Add your first device", { note: "A device is one vibration sensor on one machine." },
+    h("ol.steps",
+      step("Register it", "An administrator gives it a name, and it gets a key and a DID.", registerLink("primary")),
+      step("Send a record", "The machine appears here within seconds, and starts to learn its baseline.",
+        copyable("shaftwatch publish pump-01 record.csv --rate 25600 --unit g --key pump-01.pem")),
+      step("No sensor yet?", ["Stream a simulated shop floor, or ", h("a", { href: "#/analyse" }, "analyse a file"), "."],
+        copyable("shaftwatch simulate --machines 8")),
+    ),
+  );
+}
