@@ -50,8 +50,8 @@ function proof(device, address) {
           ["Ledger", `${origin}, size ${number(Number(size))}, with ${counted(ledger.entries.length, "inclusion proof")}`],
           ["Merkle root", h("code", root)],
         ),
-        h("p.note", "To check it without trusting this monitor, download the receipt and run:"),
-        copyable(`shaftwatch ledger check ${name}`),
+        h("p.note", "To check it offline, download the receipt. Use the key that ", h("code", "shaftwatch ledger key"), " prints."),
+        copyable(`shaftwatch verify ${name} --key registry.vkey`),
       ];
     }),
   );
