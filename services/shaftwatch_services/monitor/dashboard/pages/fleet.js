@@ -120,7 +120,7 @@ function velocity({ velocity_rms_mm_s: value, iso_zone: zone }) {
 function remarks({ alarm, out_of_service: out, link }) {
   const tags = [
     out ? alarmState("out_of_service") : alarm && h("a", { href: alarmHref(alarm) }, alarmState(alarm.state)),
-    ["weak", "bad"].includes(link) && h("span.tag", `${words(link)} link`),
+    link === "poor" && h("span.tag", "Poor link"),
   ].filter(Boolean);
   return tags.length > 0 && h("span.pair", tags);
 }

@@ -13,7 +13,8 @@ const LIFETIMES_S = [2 * HOUR_S, 8 * HOUR_S, DAY_S, 7 * DAY_S];
 
 /** The value is shown as it is sent: never rounded or converted. */
 function instruction({ action, value, unit }) {
-  return value == null ? words(action) : `${words(action)}: ${value} ${unit ?? ""}`;
+  if (action === "slow_down") return `Slow down to ${value}% of the speed`;
+  return value == null ? words(action) : `${words(action)} by ${value} ${unit}`;
 }
 
 function decisions(advisory) {
@@ -24,10 +25,11 @@ function decisions(advisory) {
   }
   const approve = () =>
     ask(`Send to ${advisory.name}?`, "Approve and send",
-      ({ duration_s }) => decide("approve", "Approved", { duration_s: Number(duration_s) }),
+      ({ duration_s, value }) => decide("approve", "Approved", { duration_s: Number(duration_s), value }),
       h("p", h("strong", instruction(advisory))),
       h("p.note", "It is published on MQTT, where the machine's controller may act on it."),
-      field("duration_s", "Valid for", { options: LIFETIMES_S.map((s) => [s, duration(s)]), value: DAY_S }),
+      advisory.value != null && numberField("value", `Value, ${advisory.unit}`, { value: advisory.value, min: null, required: true }),
+      field("duration_s", "Valid for", { options: LIFETIMES_S.map((s) => [s, duration(s)]), value: 7 * DAY_S }),
     );
   return advisory.state === "proposed" &&
     h("div.actions", button("Approve…", approve), button("Reject", () => decide("reject", "Rejected"), { kind: "quiet" }));
@@ -58,7 +60,10 @@ export function proposeButton(device) {
     ask("Propose an advisory", "Propose", propose,
       h("p.note", "Nothing is sent until a person approves it."),
       field("action", "Action", { options: ACTIONS.map((action) => [action, words(action)]) }),
-      numberField("value", "Value", { min: null, hint: "To slow down, in percent of the speed. To compensate, leave it empty for the model's reading." }),
+      h("div.fields",
+        numberField("value", "Value", { min: null, hint: "The percentage of speed to slow to, or the error to compensate." }),
+        field("unit", "Unit", { hint: "Of a compensation. Leave both empty for the model's reading." }),
+      ),
       field("reason", "Reason"),
     ),
   );

@@ -59,7 +59,7 @@ export function shelveButton(alarm) {
     act(alarm, "shelve", { duration_s: Number(duration_s), note }, "Shelved");
   return button("Shelve…", () =>
     ask("Shelve this alarm", "Shelve", shelve,
-      h("p.note", "It stays quiet for this long, and then comes back by itself."),
+      h("p.note", "It comes back when this time is over, or if it gets worse."),
       field("duration_s", "For", { options: SHELF_TIMES_S.map((s) => [s, duration(s)]), value: 8 * HOUR_S }),
       noteField({ required: true, hint: "Say why. It goes into the audit trail." }),
     ),

@@ -9,21 +9,27 @@ import { levelMetrics, verdictPanel } from "../../parts/verdict.js";
 import { workOrderHref } from "../../parts/work-orders.js";
 import { linkPanel } from "./link.js";
 import { outlookPanel, statePanel } from "./rollforward.js";
+import { readingsPanel, summaryMetrics } from "./summary.js";
 import { trendsPanel } from "./trends.js";
 
 export function overviewTab(device, calls, query) {
-  const { remaining_life_s: life, risk } = device;
   const alarms = calls.list("alarms", { open: true }).data?.items ?? [];
-  const metrics = [
+  const { signals } = device;
+  return [
+    verdictPanel(device, signals ? summaryMetrics(device) : vibrationMetrics(device), alarms.map(alarmStrip)),
+    signals && readingsPanel(device),
+    trendsPanel(device, calls.address, query),
+    h("div.thirds", !signals && [outlookPanel(device), statePanel(device)], linkPanel(device)),
+  ];
+}
+
+function vibrationMetrics(device) {
+  const { remaining_life_s: life, risk } = device;
+  return [
     metric("Time left", life && duration(life.median), life ? `${lifeRange(life)} of running` : "No estimate"),
     metric("Chance of failure", risk && percent(risk.probability),
       risk ? `within ${duration(risk.horizon_s)} of running` : "No estimate"),
     levelMetrics(device),
-  ];
-  return [
-    verdictPanel(device, metrics, alarms.map(alarmStrip)),
-    trendsPanel(device, calls.address, query),
-    h("div.thirds", outlookPanel(device), statePanel(device), linkPanel(device)),
   ];
 }
 

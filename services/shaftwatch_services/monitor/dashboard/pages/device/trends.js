@@ -34,7 +34,7 @@ export function trendsPanel(device, address, query) {
     },
     loaded(trend, (data) =>
       data.time_s.length
-        ? h("div.charts", levels(data, query), indicators(device, data, query))
+        ? h("div.charts", levels(data, query), !device.signals && indicators(device, data, query))
         : empty(start ? "No records in this range." : "No record has come yet."),
     ),
   );

@@ -20,7 +20,7 @@ function askForNotifier() {
     field("kind", "Kind", { options: [["apprise", "Apprise: mail, chat, SMS and more"], ["webhook", "Signed webhook"]] }),
     field("url", "Address", { required: true, spellcheck: "false", hint: "An Apprise URL such as mailtos://…, or the webhook's https://…" }),
     h("div.fields",
-      field("min_severity", "From severity", { value: "warning", options: SEVERITIES.map((each) => [each, words(each)]) }),
+      field("min_severity", "From severity", { options: SEVERITIES.map((each) => [each, words(each)]) }),
       field("site", "Only this site"),
     ),
   );
@@ -32,7 +32,7 @@ function actions({ id, name }) {
     ask(`Remove ${name}?`, "Remove", () => change("DELETE", address, null, "Removed"),
       h("p", "Nothing more is sent to it, not even what is waiting."));
   return h("div.actions",
-    button("Test", () => change("POST", `${address}/test`, null, "A test message is on its way")),
+    button("Test", () => change("POST", `${address}/test`, null, "The test message was delivered")),
     button("Remove…", remove, { kind: "quiet" }),
   );
 }

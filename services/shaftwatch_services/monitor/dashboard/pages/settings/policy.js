@@ -18,7 +18,7 @@ function fields(policy) {
       count("delay_s", "And after seconds"),
     ),
     group("Return to normal",
-      count("clear_records", "After good records", { step: 1 }),
+      count("clear_records", "After healthy records", { step: 1 }),
       count("clear_s", "And after seconds"),
     ),
   ];
@@ -27,7 +27,7 @@ function fields(policy) {
 export function policyTab() {
   const save = (values) => change("PUT", "/alarm-policy", values, "The policy is saved");
   return h("div.narrow",
-    panel("Alarm policy", { note: "The delay and the deadband keep a passing change from raising or clearing an alarm." },
+    panel("Alarm policy", { note: "Critical waits for no delay. Only healthy records clear an alarm." },
       loaded(use("/alarm-policy", { everyS: 30 }), (policy) =>
         may("administrator")
           ? form("Save policy", save, fields(policy))
