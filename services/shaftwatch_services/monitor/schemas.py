@@ -26,11 +26,16 @@ class Health(Verdict, frozen=True):
     records: int = Field(0, description="How many were assessed.", examples=[1440])
     measured_at: AwareDatetime | None = Field(None, description="By the device's clock.")
     received_at: AwareDatetime | None = Field(None, description="By the edge's clock.")
+    clock_error_s: float | None = Field(
+        None, description="How far ahead a wrong clock is. `measured_at` then goes by arrival."
+    )
     channels: tuple[ChannelLevel, ...] = ()
     unit: str | None = Field(None, examples=["g"])
     model: ModelVersion | None = None
     trend_model: ModelVersion | None = None
-    attested_by: Literal["device"] | None = Field(None, description="Whose key signed the samples.")
+    attested_by: Literal["device", "gateway"] | None = Field(
+        None, description="`device` signed the samples; for `gateway`, the edge vouches for them."
+    )
     edge_did: str | None = None
     revoked: Literal["deactivated", "barred"] | None = Field(
         None, description="Its DID is deactivated, or the administrator has barred it."

@@ -1,12 +1,11 @@
 """Puts the monitor together."""
 
 from fastapi import APIRouter
-from fastapi.responses import RedirectResponse
-
 from shaftwatch_services.monitor.access import Access, Role
 from shaftwatch_services.monitor.alarms.routes import alarm_routes
 from shaftwatch_services.monitor.alarms.timers import Timers
 from shaftwatch_services.monitor.analysis_routes import analysis_routes
+from shaftwatch_services.monitor.dashboard_routes import add_dashboard
 from shaftwatch_services.monitor.device_routes import reading_routes
 from shaftwatch_services.monitor.edge_routes import delivery_routes, edge_routes
 from shaftwatch_services.monitor.edges import Edges
@@ -98,7 +97,7 @@ def serve(settings: Settings) -> None:
     app.include_router(
         cloud_routes(cloud_url, token), dependencies=[access.changes_by("administrator")]
     )
-    app.add_api_route("/", lambda: RedirectResponse("docs"), include_in_schema=False)
+    add_dashboard(app)
     document_cloud_routes(app, cloud_url)
     add_metrics(
         app, require_scraper(credentials), lambda: measure(database, follower, floor, edges)

@@ -34,7 +34,10 @@ def _method(did: str, key_id: str, multikey: str) -> Json:
     return {**identity, "publicKeyMultibase": multikey}
 
 
-def new_document(did: str, multikey: str, key_id: str = FIRST_KEY_ID) -> Json:
+def new_document(did: str, multikey: str | None, key_id: str = FIRST_KEY_ID) -> Json:
+    """A sensor that cannot sign has no key, so nothing can be signed in its name."""
+    if multikey is None:
+        return {"@context": CONTEXT, "id": did}
     method = _method(did, key_id, multikey)
     uses = {use: [method["id"]] for use in _SIGNING}
     return {"@context": CONTEXT, "id": did, "verificationMethod": [method], **uses}

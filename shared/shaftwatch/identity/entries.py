@@ -39,7 +39,11 @@ def random_location(host: str, role: str) -> str:
 
 
 def creation(
-    location: str, multikey: str, update_key: PrivateKey, now: datetime, promise: str | None = None
+    location: str,
+    multikey: str | None,
+    update_key: PrivateKey,
+    now: datetime,
+    promise: str | None = None,
 ) -> Json:
     """The first entry of `did:webvh:{SCID}:<location>`. `promise` is the next update key's hash."""
     draft = rfc8785.dumps(

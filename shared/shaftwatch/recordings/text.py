@@ -36,6 +36,11 @@ def read_text(path: Path) -> list[Column]:
     return _read_table(read_lines(path, READ_FORMATS), None, ())
 
 
+def read_numbers(path: Path) -> list[Column]:
+    """Every column of numbers or times, in a table whose rows need not be evenly spaced."""
+    return _read_columns(read_lines(path, "CSV in UTF-8"), None)[0]
+
+
 def read_cells(rows: Iterable[Iterable[object]], notes: Sequence[str]) -> list[Column]:
     """Reads a sheet's rows. `notes` are lines from elsewhere in its file, as `row_text` gives."""
     return _read_table(map(row_text, rows), ";", notes)
@@ -54,6 +59,16 @@ def _cell_text(cell: object) -> str:
 
 
 def _read_table(texts: Iterable[str], separator: str | None, notes: Sequence[str]) -> list[Column]:
+    columns, line_numbers, preamble, separator = _read_columns(texts, separator)
+    statements = [(f"line {number}", text) for number, text in preamble]
+    statements += [("a note in the file", text) for text in notes]
+    return apply_statements(separate_axes(columns, line_numbers), statements, separator)
+
+
+def _read_columns(
+    texts: Iterable[str], separator: str | None
+) -> tuple[list[Column], "array[int]", list[Line], str]:
+    """The columns, each row's line number, the lines above the table, and its separator."""
     lines = _filled_lines(texts)
     sample = list(islice(lines, SAMPLE_LINES))
     if not sample:
@@ -69,9 +84,7 @@ def _read_table(texts: Iterable[str], separator: str | None, notes: Sequence[str
         else Column(values, *headings[i])
         for i, values in zip(used, table.T, strict=True)
     ]
-    statements = [(f"line {number}", text) for number, text in preamble]
-    statements += [("a note in the file", text) for text in notes]
-    return apply_statements(separate_axes(columns, line_numbers), statements, layout.separator)
+    return columns, line_numbers, preamble, layout.separator
 
 
 def _filled_lines(texts: Iterable[str]) -> Iterator[Line]:

@@ -63,6 +63,10 @@ class Stored(Mapping[str, T]):
     def __len__(self) -> int:
         return len(self._items)
 
+    def may_contain(self, text: str) -> list[str]:
+        """The SCIDs of all items but those whose JSON is known to lack this text."""
+        return [s for s, item in self._items.items() if not isinstance(item, str) or text in item]
+
     def updated(self, changes: Mapping[str, T | str]) -> "Stored[T]":
         return Stored(self._parse, self._items | dict(changes)) if changes else self
 
