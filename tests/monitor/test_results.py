@@ -1,58 +1,11 @@
 """Batches, history and the fleet, against the real monitor on SQLite and on PostgreSQL."""
 
-from base64 import b64encode
-from datetime import UTC, datetime, timedelta
-
 import pytest
 
-from benchmarks.stack import Stack
-from shaftwatch.identity.webvh import scid_of
 from shaftwatch.messages.releases import ListedVersion
-from shaftwatch.messages.results import Result, Seal, result_id
 from shaftwatch_services.monitor.comparison import compare
-from shaftwatch_services.runtime.credentials import Credentials
-from shaftwatch_services.runtime.database import open_database
-from shaftwatch_services.runtime.directory.follower import Follower
-from shaftwatch_services.runtime.settings import Settings
+from tests.monitor.plant import START
 from tests.support import Sensor
-
-START = datetime(2026, 3, 1, tzinfo=UTC)
-
-
-class Plant:
-    def __init__(self, stack, url):
-        self.stack, settings = stack, Settings(data_dir=stack.data_dir, database_url=url or None)
-        credentials = Credentials(settings, "edge")
-        self.signer, self.edge_did = credentials.signer(), credentials.identity().did
-        self.database = open_database(settings, "monitor")
-        self.view = lambda: Follower(credentials, self.database).view
-
-    def result(self, sensor, seq, status="healthy", epoch=1, silent_s=0, **fields):
-        defaults = {
-            "id": result_id(scid_of(sensor.did), epoch, seq),
-            "did": sensor.did,
-            "edge_did": self.edge_did,
-            "attested_by": "device",
-            "measured_at": START + timedelta(minutes=seq),
-            "received_at": datetime.now(UTC) - timedelta(seconds=silent_s),
-            "ledger_size": 3,
-            "sample_rate_hz": 1000,
-            "duration_s": 1,
-            **dict.fromkeys(["model", "rpm", "unit"]),
-        }
-        own = {"status": status, "epoch": epoch, "seq": seq, "evidence": [], "channels": []}
-        return Result(**defaults | own | fields).model_dump_json()
-
-    def deliver(self, *results, signer=None, sealed=None):
-        seal = b64encode(Seal.over(sealed or results).sign(signer or self.signer)).decode()
-        return self.stack.api.post("/edges/batches", json={"results": results, "seal": seal})
-
-
-@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
-def plant(request, tmp_path_factory):
-    url = request.getfixturevalue("postgres")() if request.param == "postgresql" else ""
-    with Stack(tmp_path_factory.mktemp("monitor"), database_url=url) as stack:
-        yield Plant(stack.serve("registry", "monitor"), url)
 
 
 def test_a_batch_taken_twice_has_no_further_effect(plant):

@@ -4,7 +4,10 @@ It has `pump` on the model `pumps` (the starter with its weights blanked), with 
 monitor and one in the outbox. `fan` is a second device.
 """
 
+import json
+import sqlite3
 import tarfile
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +29,11 @@ def test_a_stack_from_before_the_key_life_cycle_opens_whole_and_proves_its_resul
         stack.cli(*publish)
         health = stack.health("pump", 3)
         assert (health["site"], health["model"]["name"]) == ("north", "pumps")
+
+        # The result that it had stored is in the roll-ups too, once.
+        with closing(sqlite3.connect(stack.data_dir / "monitor/monitor.sqlite")) as database:
+            days = database.execute("SELECT rollup FROM monitor_rollups WHERE span_s = 86400")
+            assert sum(json.loads(text)["levels"]["velocity"][-1] for [text] in days) == 3
 
         assert "no release of pumps@1" in stack.serve("registry").run("receipt", "pump").stderr
         stack.serve("cloud")

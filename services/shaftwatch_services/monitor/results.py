@@ -73,14 +73,14 @@ class Results:
                 upsert(
                     connection, batches, [{"root": root, "seal": batch.seal, "leaf_hashes": hashes}]
                 )
-                in_order = _advance(connection, by_device)
+                in_order = advance(connection, by_device)
                 follow(Episodes(connection, view, time.time()), in_order)
                 roll_up(connection, stored)
                 count_shadows(connection, by_device)
         return len(stored)
 
 
-def _advance(connection: Connection, by_device: dict[str, list[Result]]) -> dict[str, list[Result]]:
+def advance(connection: Connection, by_device: dict[str, list[Result]]) -> dict[str, list[Result]]:
     """Move each device's health on, and return the results that were its health in turn."""
     stored = select(latest).where(latest.c.scid.in_(by_device))
     before = {row.scid: row for row in connection.execute(stored)}

@@ -1,6 +1,7 @@
 """Puts the monitor together."""
 
 from fastapi import APIRouter
+
 from shaftwatch_services.monitor.access import Access, Role
 from shaftwatch_services.monitor.alarms.routes import alarm_routes
 from shaftwatch_services.monitor.alarms.timers import Timers
