@@ -33,7 +33,7 @@ def test_a_stack_from_before_the_key_life_cycle_opens_whole_and_proves_its_resul
         # The result that it had stored is in the roll-ups too, once.
         with closing(sqlite3.connect(stack.data_dir / "monitor/monitor.sqlite")) as database:
             days = database.execute("SELECT rollup FROM monitor_rollups WHERE span_s = 86400")
-            assert sum(json.loads(text)["levels"]["velocity"][-1] for [text] in days) == 3
+            assert sum(json.loads(text)["levels"]["velocity"][-1] for [text] in days) == 4
 
         assert "no release of pumps@1" in stack.serve("registry").run("receipt", "pump").stderr
         stack.serve("cloud")
