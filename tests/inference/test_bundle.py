@@ -15,7 +15,7 @@ from shaftwatch.errors import InputError
 from shaftwatch.inference.bundle import (
     MAX_BUNDLE_BYTES,
     build_bundle,
-    bundled,
+    bundled_path,
     read_bundle,
     starter_bundle,
 )
@@ -124,7 +124,10 @@ def test_importing_leaves_heavy_libraries_alone(module, heavy):
 
 
 def test_the_starter_is_small_and_holds_no_path_of_its_trainer():
-    assert len(STARTER.to_bytes()) + len(bundled("trend-starter").to_bytes()) < 5_000_000
+    assert (
+        sum(path.stat().st_size for path in bundled_path("starter").parent.glob("*.bundle"))
+        < 5_000_000
+    )
     assert b"networks.py" not in STARTER.to_bytes()
 
 

@@ -144,7 +144,7 @@ def assign(
     line: Line = None,
     as_json: Json = False,
 ) -> None:
-    """Run a waveform or a trend model on these devices. Running edges pick it up."""
+    """Run a waveform, trend or link model on these devices. Running edges pick it up."""
     from shaftwatch_services.cli.connection import Connection
 
     chosen = {"devices": devices or [], "all": every, "site": site, "line": line}

@@ -1,5 +1,6 @@
 """Runs a training on the cloud, and shows the progress of any."""
 
+import json
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -13,6 +14,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from shaftwatch.errors import InputError, UnavailableError
 from shaftwatch.inference.bundle import Bundle, read_bundle
 from shaftwatch_services.cli.connection import Connection
+from shaftwatch_services.cli.models import check_model_name
 
 Report = Callable[[float, str], None]
 _UPLOAD_TIMEOUT_S = 600
@@ -26,6 +28,33 @@ def check_writable(out: Path) -> None:
         raise InputError(f"cannot write {out}: {error.strerror}") from None
     if out.is_dir():
         raise InputError(f"cannot write {out}: it is a folder")
+
+
+def check_destination(
+    out: Path | None, remote: bool, name: str | None, promote: bool
+) -> str | None:
+    """The model's name on the cloud, or None for a training here."""
+    if out is None and not (remote and name):
+        raise InputError("give --out BUNDLE, or --remote with --name NAME")
+    if (name or promote) and not remote:
+        raise InputError(
+            "--name and --promote go with --remote; `shaftwatch model push` sends a local bundle"
+        )
+    if out is not None:
+        check_writable(out)
+    return check_model_name(name or (out.stem if out else "")) if remote else None
+
+
+def write_bundle(bundle: Bundle, out: Path) -> str:
+    """Write it with its card, and say where."""
+    from shaftwatch.report.card import card_of, card_page
+
+    out.write_bytes(bundle.to_bytes())
+    card, stem = card_of(bundle), out.name.removesuffix(".bundle")
+    page, data = (out.with_name(f"{stem}.card.{kind}") for kind in ("html", "json"))
+    page.write_text(card_page(bundle, card), encoding="utf-8")
+    data.write_text(json.dumps(card))
+    return f"Wrote {out}, with its card in {page} and {data}"
 
 
 @contextmanager

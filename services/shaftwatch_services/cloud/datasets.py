@@ -1,4 +1,4 @@
-"""Uploaded datasets: a zip of a manifest and its files, or of labels' folders, checked first."""
+"""Uploaded datasets: a zip of a manifest and its files, of labels' folders or of a packet log."""
 
 import json
 import secrets
@@ -22,7 +22,7 @@ from shaftwatch.recordings.listing import MANIFEST, find_manifest
 from shaftwatch.recordings.manifest import LabelledRecording
 from shaftwatch.trend.lives import RecordedLife
 from shaftwatch_services.cloud.tables import datasets, jobs
-from shaftwatch_services.cloud.trainer import read_training_data
+from shaftwatch_services.cloud.trainer import packet_log_in, read_training_data
 from shaftwatch_services.runtime.database import Database
 
 MAX_UNPACKED_BYTES = 4 << 30
@@ -33,7 +33,7 @@ class Dataset(BaseModel):
     id: str = Field(examples=["9d41c2b07e5a3f18"])
     created_at: AwareDatetime
     labels: dict[str, int] = Field(
-        description="Files by label, or lives as failed and running.",
+        description="Files by label, lives as failed and running, or nodes and packets.",
         examples=[{"healthy": 4, "outer_race": 4}],
     )
     duration_s: float
@@ -54,7 +54,7 @@ class Datasets:
         with tempfile.TemporaryDirectory(dir=self.scratch) as scratch:
             root = _unpack(archive, Path(scratch) / "files")
             try:
-                summary = _summarise(read_training_data(find_manifest(root), confined=True))
+                summary = _summarise(find_manifest(root))
             except InputError as error:
                 cause = str(error).replace(f"{root}/", "").replace(str(root), "the dataset")
                 raise InputError(cause) from None
@@ -88,7 +88,11 @@ class Datasets:
         shutil.rmtree(self._folder / dataset_id, ignore_errors=True)
 
 
-def _summarise(data: Sequence[LabelledRecording | RecordedLife]) -> dict[str, object]:
+def _summarise(manifest: Path) -> dict[str, object]:
+    if log := packet_log_in(manifest):
+        counts = {"nodes": len(log.nodes), "packets": sum(map(len, log.nodes.values()))}
+        return {"labels": counts, "duration_s": log.end_s - log.start_s}
+    data: Sequence[LabelledRecording | RecordedLife] = read_training_data(manifest, confined=True)
     labels: Counter[str] = Counter()
     duration_s = 0.0
     for item in data:

@@ -11,12 +11,15 @@ from sqlalchemy import Connection, select
 
 from shaftwatch.errors import InputError, NotFoundError
 from shaftwatch.inference.bundle import STARTER, Bundle, read_bundle, starter_bundle
+from shaftwatch.link.manifest import STARTER as LINK_STARTER
 from shaftwatch.messages.envelope import Signer
 from shaftwatch.messages.releases import ListedVersion, ModelVersion, Release, find_version
 from shaftwatch.trend.model import STARTER as TREND_STARTER
 from shaftwatch_services.cloud.rollouts import Rollout, changing, parse
 from shaftwatch_services.cloud.tables import models, rollouts
 from shaftwatch_services.runtime.database import Database
+
+_BUNDLED = (STARTER, TREND_STARTER, LINK_STARTER)
 
 
 class StoredModel(ListedVersion, frozen=True):
@@ -25,7 +28,7 @@ class StoredModel(ListedVersion, frozen=True):
 
 
 def check_own_name(name: str | None) -> None:
-    if name in (STARTER, TREND_STARTER):
+    if name in _BUNDLED:
         raise InputError(f"{name!r} is a bundled model's name; choose another")
 
 
@@ -79,7 +82,7 @@ class ModelStore:
     def steer(self, reference: str, change: Callable[[Rollout, int | None], None]) -> Rollout:
         """Change a name's rollout. `change` also gets the version that `reference` pins, if any."""
         name, pinned, _ = reference.partition("@")
-        if name in (STARTER, TREND_STARTER):
+        if name in _BUNDLED:
             raise InputError(f"{name!r} is bundled, and follows the installed release")
         with self._database.write() as connection:
             model = self._find(connection, reference)

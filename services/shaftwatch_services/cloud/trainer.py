@@ -17,6 +17,9 @@ from pydantic import BaseModel, Field
 from shaftwatch.errors import InputError, ShaftwatchError
 from shaftwatch.inference.bundle import Bundle, read_bundle
 from shaftwatch.inference.options import TrainOptions
+from shaftwatch.link.log_files import LOG_FILE, read_packet_log
+from shaftwatch.link.logs import PacketLog
+from shaftwatch.link.manifest import LinkOptions
 from shaftwatch.recordings.listing import lists_lives
 from shaftwatch.recordings.manifest import LabelledRecording, read_manifest
 from shaftwatch.trend.lives import RecordedLife, read_lives
@@ -30,6 +33,11 @@ _NICENESS = 10
 class Options(BaseModel, extra="forbid"):
     options: TrainOptions = Field(TrainOptions(), description="For labelled recordings.")
     trend: TrendOptions = Field(TrendOptions(), description="For lives.")
+    link: LinkOptions = Field(LinkOptions(), description="For a packet log.")
+
+
+def packet_log_in(dataset: Path) -> PacketLog | None:
+    return read_packet_log(dataset / LOG_FILE) if (dataset / LOG_FILE).is_file() else None
 
 
 def read_training_data(manifest: Path, **how: Any) -> list[LabelledRecording] | list[RecordedLife]:
@@ -62,12 +70,27 @@ def train_on(
     return pipeline.train(recordings, options.options, progress, base)
 
 
+def train_link(
+    log: PacketLog, options: LinkOptions, progress: Callable[[float, str], None]
+) -> Bundle:
+    require_training("here")
+    from shaftwatch_services.cloud.training.link import pipeline
+
+    return pipeline.train(log, options, progress)
+
+
 def _train(
     progress: Callable[[float, str], None], manifest: str, options: str, out: str, base: str = ""
 ) -> None:
-    data = read_training_data(Path(manifest), confined=True)
-    tuned_from = read_bundle(Path(base).read_bytes()) if base else None
-    bundle = train_on(data, Options.model_validate_json(options), progress, tuned_from)
+    chosen = Options.model_validate_json(options)
+    if log := packet_log_in(Path(manifest)):
+        if base:
+            raise InputError("a base is for waveform models; a link model starts from simulation")
+        bundle = train_link(log, chosen.link, progress)
+    else:
+        data = read_training_data(Path(manifest), confined=True)
+        tuned_from = read_bundle(Path(base).read_bytes()) if base else None
+        bundle = train_on(data, chosen, progress, tuned_from)
     Path(out).write_bytes(bundle.to_bytes())
 
 

@@ -6,11 +6,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import astuple
 from pathlib import PurePosixPath
 from typing import IO
-from zipfile import ZipFile
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 
 from shaftwatch.errors import InputError
+from shaftwatch.link.log_files import LOG_FILE, log_text
+from shaftwatch.link.logs import PacketLog
 from shaftwatch.recordings.manifest import LabelledRecording
 from shaftwatch.recordings.recording import Recording
 from shaftwatch.trend.lives import RecordedLife
@@ -21,6 +23,11 @@ def pack(data: Sequence[LabelledRecording] | Sequence[RecordedLife], archive: IO
         _pack_lives(lives, archive)
     else:
         pack_recordings([item for item in data if isinstance(item, LabelledRecording)], archive)
+
+
+def pack_log(log: PacketLog, archive: IO[bytes]) -> None:
+    with ZipFile(archive, "w", ZIP_DEFLATED) as zipped:
+        zipped.writestr(LOG_FILE, log_text(log))
 
 
 def pack_recordings(recordings: Iterable[LabelledRecording], archive: IO[bytes]) -> None:

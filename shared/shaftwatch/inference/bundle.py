@@ -14,6 +14,7 @@ from pydantic import ValidationError
 
 from shaftwatch.errors import InputError
 from shaftwatch.inference.manifest import FORMAT, Header, Manifest
+from shaftwatch.link.manifest import LinkManifest
 from shaftwatch.trend.manifest import TrendManifest
 
 # Both packed and unpacked. Room for ResNet18, the largest network; default models take 2 MB.
@@ -27,6 +28,9 @@ _SIGNATURE = "signature.cose"
 # What zipfile raises on damaged, encrypted or unsupported archives.
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OverflowError, RuntimeError, ValueError)
 
+AnyManifest = Manifest | TrendManifest | LinkManifest
+_KINDS: dict[str, type[AnyManifest]] = {"trend": TrendManifest, "link": LinkManifest}
+
 
 @dataclass(frozen=True)
 class Bundle:
@@ -37,19 +41,25 @@ class Bundle:
     signature: bytes | None = None
 
     @cached_property
-    def header(self) -> Manifest | TrendManifest:
+    def header(self) -> AnyManifest:
         return _parse_manifest(self.manifest_json)
 
     @property
     def manifest(self) -> Manifest:
         if not isinstance(self.header, Manifest):
-            raise InputError("it is a trend model, where a waveform model is needed")
+            raise InputError(f"it is a {self.header.kind} model, where a waveform model is needed")
         return self.header
 
     @property
     def trend_manifest(self) -> TrendManifest:
         if not isinstance(self.header, TrendManifest):
-            raise InputError("it is a waveform model, where a trend model is needed")
+            raise InputError(f"it is a {self.header.kind} model, where a trend model is needed")
+        return self.header
+
+    @property
+    def link_manifest(self) -> LinkManifest:
+        if not isinstance(self.header, LinkManifest):
+            raise InputError(f"it is a {self.header.kind} model, where a link model is needed")
         return self.header
 
     def file(self, name: str) -> bytes:
@@ -136,7 +146,7 @@ def _unpack(data: bytes) -> dict[str, bytes]:
         return files
 
 
-def _parse_manifest(text: bytes) -> Manifest | TrendManifest:
+def _parse_manifest(text: bytes) -> AnyManifest:
     if len(text) > MAX_MANIFEST_BYTES:
         raise InputError(f"the bundle's manifest is larger than {MAX_MANIFEST_BYTES} bytes")
     try:
@@ -149,7 +159,7 @@ def _parse_manifest(text: bytes) -> Manifest | TrendManifest:
     if version > FORMAT:
         raise InputError(f"the bundle has format {version}, which needs a newer Shaftwatch")
     try:
-        return (TrendManifest if fields.get("kind") == "trend" else Manifest).model_validate(fields)
+        return _KINDS.get(str(fields.get("kind")), Manifest).model_validate(fields)
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"])) or "fields"

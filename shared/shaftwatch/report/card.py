@@ -1,5 +1,6 @@
 """A model card: all that is known of a bundle, as data and as a page."""
 
+from functools import partial
 from html import escape
 from typing import Any
 
@@ -14,7 +15,7 @@ Card = dict[str, Any]
 
 
 def card_of(bundle: Bundle) -> Card:
-    """The latency is measured now, on this machine. A trend model has none, and no `details`."""
+    """The latency is measured now, here. Only waveform models have it, and `details`."""
     details, waveform = details_of(bundle), bundle.header.kind == "waveform"
     return {
         "hash": bundle.digest,
@@ -40,6 +41,7 @@ def card_page(bundle: Bundle, card: Card | None = None) -> str:
     else:
         parts += ["<h3>Scores</h3>", describe_facts(_flat(scores))]
     about = {key: card.get(key) for key in ("sample_rate_hz", "unit", "channels", "healthy_labels")}
+    about |= card.get("limits", {})
     about |= card.get("preprocessing", {}) | card["training"] | {"hash": card["hash"]}
     parts += ["<h3>How it was made</h3>", describe_facts(_flat(about))]
     return write_page([f"<section>{''.join(parts)}</section>"], "Model card")
@@ -52,7 +54,8 @@ def warnings_of(scores: dict[str, Any]) -> list[str]:
 
 def headline(card: Card) -> dict[str, str | None]:
     latency = card["latency"]
-    return describe_scores(card["scores"] if latency else {}) | {
+    describe = describe_link_scores if card["kind"] == "link" else describe_scores
+    return describe({} if card["kind"] == "trend" else card["scores"]) | {
         "Latency": latency
         and f"{latency['window_us']:,.0f} µs a window; {latency['record_ms']:,.1f} ms for a record "
         "of 32,768 samples with its rollforward",
@@ -60,14 +63,29 @@ def headline(card: Card) -> dict[str, str | None]:
     }
 
 
+def describe_link_scores(scores: dict[str, Any]) -> dict[str, str | None]:
+    line = partial(_line, scores)
+    return {
+        "Split": line("by {split}"),
+        "Moments": line("{moments:,}; the link held after {held_share:.1%} of them"),
+        "Brier score": line("{brier:.4f}"),
+        "Baselines": line(
+            "logistic regression {brier_logistic:.4f}; base rate {brier_base_rate:.4f}"
+        ),
+        "Confident": line("at {confident:,} moments, and right at {confident_right:.1%} of them")
+        or line("at {confident:,} moments"),
+        "int8": line(
+            "Brier score {int8[int8_brier]:.4f} against {int8[float_brier]:.4f}; "
+            "{int8[int8_bytes]:,} bytes against {int8[float_bytes]:,}"
+        ),
+    }
+
+
 def describe_scores(scores: dict[str, Any]) -> dict[str, str | None]:
     """A waveform model's scores in words. A line is None unless all of its figures are there."""
 
     def line(text: str) -> str | None:
-        try:
-            return _printable(text.format_map(scores))
-        except (KeyError, OverflowError, TypeError, ValueError):
-            return None
+        return _line(scores, text)
 
     steps, groups = scores.get("rollforward_accuracy"), scores.get("test_groups")
     scores = scores | {
@@ -111,6 +129,13 @@ def describe_scores(scores: dict[str, Any]) -> dict[str, str | None]:
             "{int8[int8_bytes]:,} bytes against {int8[float_bytes]:,}"
         ),
     }
+
+
+def _line(scores: dict[str, Any], text: str) -> str | None:
+    try:
+        return _printable(text.format_map(scores))
+    except (KeyError, OverflowError, TypeError, ValueError):
+        return None
 
 
 def _printable(text: str) -> str:

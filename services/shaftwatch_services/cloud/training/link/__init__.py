@@ -1,0 +1,1 @@
+"""Trains the link network on simulated links and a packet log."""
