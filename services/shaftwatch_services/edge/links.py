@@ -5,7 +5,8 @@
     health, shadows = links.judge(scid)  # for a result
     links.save()                         # once, before the commit
 
-Tell it of repeats too. Give no `sent_s` for a record that may have waited before it was sent.
+Tell it of other vendors' repeats too, but not of signed frames', which are resent by design. Give no
+`sent_s` for a record that may have waited before it was sent, as a signed one may.
 """
 
 from collections import defaultdict
@@ -47,9 +48,9 @@ def link_starter() -> Running:
 class Watch:
     """How one device's link is judged. With no limits of its own, it takes its model's."""
 
-    own_limits: LinkLimits | None = None
-    current: Running = field(default_factory=link_starter)
-    candidate: Running | None = None
+    own_limits: LinkLimits | None
+    current: Running
+    candidate: Running | None
 
     @property
     def limits(self) -> LinkLimits:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-LinkStatus = Literal["good", "fair", "poor", "learning", "unknown"]
+LinkStatus = Literal["good", "fair", "poor", "learning", "unknown", "silent"]
 
 
 class LinkHealth(BaseModel, frozen=True, allow_inf_nan=False):
@@ -30,3 +30,11 @@ class LinkHealth(BaseModel, frozen=True, allow_inf_nan=False):
     )
     rssi_dbm: float | None = Field(None, examples=[-71])
     model: str = Field(examples=["link-starter@1"])
+
+    def silenced(self) -> "LinkHealth":
+        """What is left of it once the device has gone stale."""
+        advice = (
+            f"Nothing arrives, and the link was {self.status}: check the power and the gateway."
+        )
+        ended = {"status": "silent", "advice": advice, "probability": None, "holds_steps": None}
+        return self.model_copy(update=ended)

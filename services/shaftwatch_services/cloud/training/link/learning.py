@@ -12,7 +12,7 @@ from shaftwatch.link.manifest import LinkManifest, LinkOptions
 from shaftwatch.link.model import LinkModel
 from shaftwatch.recordings.recording import Samples
 from shaftwatch_services.cloud.training import loop
-from shaftwatch_services.cloud.training.link.network import folded, link_network, survival_loss
+from shaftwatch_services.cloud.training.link.network import link_network, survival_loss
 
 EPOCHS = 15
 _BATCHES_AN_EPOCH = 100
@@ -50,7 +50,6 @@ def learn(
         fit(1, 0, 1 - _TUNING_SHARE, _LEARNING_RATE, "learning from simulated links")
         if real is not None:
             fit(2, 1 - _TUNING_SHARE, _TUNING_SHARE, _TUNING_RATE, "learning from the log")
-        plain = folded(network)
     manifest = LinkManifest(
         limits=options.limits,
         history=options.history,
@@ -58,7 +57,7 @@ def learn(
         edges=edges.tolist(),
         training=options.model_dump(exclude={"limits"}),
     )
-    return manifest, plain
+    return manifest, network.eval()
 
 
 def in_torch(manifest: LinkManifest, network: nn.Module) -> LinkModel:

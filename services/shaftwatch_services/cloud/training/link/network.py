@@ -14,11 +14,11 @@ DROPOUT = 0.3
 SPANS = (0.1, 1, 2, 4, 8, 16, 64)
 
 
-class SmoothInput(nn.Module):
-    """A linear layer on one-hot inputs, whose weights vary smoothly with age and with level.
+class Shares(nn.Module):
+    """How often each level was reached over each span: a fixed, linear map of one-hot inputs.
 
-    A log has a few thousand steps, too few to learn each level at each age by itself. So it learns
-    from how often each level was reached over several spans, which is still linear in the inputs.
+    A log has a few thousand steps, too few to learn a weight for each level at each age. With this
+    in front, the first layer's weights vary smoothly with both, and do not grow with the history.
     """
 
     ages: Tensor
@@ -29,47 +29,20 @@ class SmoothInput(nn.Module):
         ages = torch.exp(-torch.arange(history - 1, -1, -1) / torch.tensor(SPANS)[:, None])
         self.register_buffer("ages", ages / ages.sum(1, keepdim=True))
         self.register_buffer("reached", torch.ones(levels, levels).tril())
-        self.linear = nn.Linear(len(SPANS) * len(FEATURES) * levels, WIDTHS[0])
 
     def forward(self, hot: Tensor) -> Tensor:
-        shares = self.ages @ hot.unflatten(1, (self.ages.shape[1], -1))
-        shares = shares.unflatten(2, (len(FEATURES), -1)) @ self.reached
-        output: Tensor = self.linear(shares.flatten(1))
-        return output
-
-    @torch.no_grad()
-    def plain(self) -> nn.Linear:
-        """The same function, with a weight for each input."""
-        inputs = self.ages.shape[1] * len(FEATURES) * len(self.reached)
-        layer = nn.Linear(inputs, WIDTHS[0])
-        weights = self.linear.weight.view(WIDTHS[0], len(SPANS), len(FEATURES), -1)
-        spread = torch.einsum("osfr,sa,lr->oafl", weights, self.ages, self.reached)
-        layer.weight.copy_(spread.flatten(1))
-        layer.bias.copy_(self.linear.bias)
-        return layer
+        shares = self.ages @ hot.reshape(-1, self.ages.shape[1], len(FEATURES) * len(self.reached))
+        reached = shares.reshape(-1, len(SPANS) * len(FEATURES), len(self.reached)) @ self.reached
+        return reached.flatten(1)
 
 
 def link_network(history: int, levels: int) -> nn.Sequential:
-    linear = [SmoothInput(history, levels), *(nn.Linear(a, b) for a, b in pairwise(WIDTHS))]
     hidden = [
         layer
-        for first, width in zip(linear, WIDTHS, strict=True)
-        for layer in (first, nn.BatchNorm1d(width), nn.ReLU(), nn.Dropout(DROPOUT))
+        for a, b in pairwise((len(SPANS) * len(FEATURES) * levels, *WIDTHS))
+        for layer in (nn.Linear(a, b), nn.BatchNorm1d(b), nn.ReLU(), nn.Dropout(DROPOUT))
     ]
-    return nn.Sequential(*hidden, nn.Linear(WIDTHS[-1], MAX_STEPS))
-
-
-def folded(network: nn.Sequential) -> nn.Sequential:
-    """Four linear layers with ReLUs between, which give what the trained network gives."""
-    layers: list[nn.Module] = []
-    for layer in network.eval():
-        if isinstance(layer, nn.BatchNorm1d):
-            before = layers.pop()
-            assert isinstance(before, nn.Linear)
-            layers.append(nn.utils.fuse_linear_bn_eval(before.eval(), layer))
-        elif not isinstance(layer, nn.Dropout):
-            layers.append(layer.plain() if isinstance(layer, SmoothInput) else layer)
-    return nn.Sequential(*layers).eval()
+    return nn.Sequential(Shares(history, levels), *hidden, nn.Linear(WIDTHS[-1], MAX_STEPS))
 
 
 def survival_loss(odds: Tensor, outcomes: Tensor) -> Tensor:

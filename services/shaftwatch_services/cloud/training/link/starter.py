@@ -8,8 +8,7 @@ from shaftwatch_services.cloud.training.link.learning import learn
 from shaftwatch_services.cloud.training.link.pipeline import Split, finish
 from shaftwatch_services.cloud.training.link.simulated import simulated_examples
 
-# A longer history would not fit beside the other bundled models.
-OPTIONS = LinkOptions(history=16, epochs=60)
+OPTIONS = LinkOptions(epochs=40)
 TRAINING_SEEDS, VALIDATION_SEEDS, TEST_SEEDS = range(3000), range(3000, 3200), range(4000, 4500)
 
 
