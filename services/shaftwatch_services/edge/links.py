@@ -5,8 +5,8 @@
     health, shadows = links.judge(scid)  # for a result
     links.save()                         # once, before the commit
 
-Tell it of other vendors' repeats too, but not of signed frames', which are resent by design. Give no
-`sent_s` for a record that may have waited before it was sent, as a signed one may.
+Tell it of other vendors' repeats too, but not of signed frames', which are resent by design. Give
+no `sent_s` for a record that may have waited before it was sent, as a signed one may.
 """
 
 from collections import defaultdict
@@ -59,7 +59,7 @@ class Watch:
 
 @dataclass
 class _State:
-    """`basis` names all that the verdict rests on, so that it is made again only if that changes."""
+    """`basis` names all that the verdict rests on, so it is made again only if that changes."""
 
     meter: Meter = field(default_factory=Meter)
     basis: str = ""

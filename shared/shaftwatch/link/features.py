@@ -28,7 +28,7 @@ def column(steps: Table, name: str) -> Table:
 
 
 def strains(steps: Table, limits: LinkLimits) -> Table:
-    """Each of LIMITED over its limit, so that more than 1 is outside. NaN where either is unknown."""
+    """Each of LIMITED over its limit, so more than 1 is outside. NaN where either is unknown."""
     loss, delay_s, throughput_bps, utilisation, energy = (column(steps, name) for name in LIMITED)
     return np.stack(
         [

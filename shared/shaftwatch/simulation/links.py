@@ -42,7 +42,7 @@ def simulate_link(
     """
     rng = np.random.default_rng([seed, 0x11A])
     count = int(duration_s / interval_s)
-    sent_s, seq = np.arange(count) * interval_s, np.arange(count)
+    sent_s, seq = np.arange(count, dtype=np.float64) * interval_s, np.arange(count)
     drawn = rng.random() < WIRED_SHARE
     if drawn if wired is None else wired:
         delay_s = _log_uniform(rng, 0.001, 0.1) * rng.lognormal(0, 0.3, count)

@@ -65,7 +65,8 @@ class Split:
         ):
             raise InputError(
                 f"the log's {log.end_s - log.start_s:,.0f} s give too few steps: its first two "
-                f"thirds and its last each need {_MIN_MOMENTS} moments that {limits.steps} steps follow"
+                f"thirds and its last each need {_MIN_MOMENTS} moments that "
+                f"{limits.steps} steps follow"
             )
         return split
 
