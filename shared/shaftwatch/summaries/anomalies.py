@@ -18,10 +18,11 @@ _RELEASE = 0.8
 
 def judge_anomaly(seen: Comparison, tracks: Mapping[str, Track], streak: Streak) -> list[Finding]:
     """The anomaly that stands, if any, with the signals that make it."""
-    level = Level.NOTE
-    if seen.score >= (_RELEASE if streak.level else 1):
-        grave = (_is_grave(tracks[name], each) for name, each in seen.deviations.items())
-        level = Level.alarm(any(grave))
+    level = Level.WATCH if seen.score >= (_RELEASE if streak.level else 1) else Level.NOTE
+    if (level or seen.unusual) and any(
+        _is_grave(tracks[name], each, seen.strayed) for name, each in seen.deviations.items()
+    ):
+        level = Level.WARNING
     stands = streak.confirm(level)
     if not stands:
         return []
@@ -36,15 +37,16 @@ def judge_anomaly(seen: Comparison, tracks: Mapping[str, Track], streak: Streak)
     return [Finding(f"out of the usual pattern: {'; '.join(parts)}", stands)]
 
 
-def _is_grave(track: Track, deviation: Deviation) -> bool:
+def _is_grave(track: Track, deviation: Deviation, strayed: bool) -> bool:
     kind, level, baseline = track.scale.kind, track.level, deviation.baseline
     if abs(deviation.spreads) < _GRAVE_SPREADS or not deviation.share:
         return False
+    # Until a signal is learnt, this may be a load that the machine has not shown yet. Heat that
+    # comes with no other change is not.
+    if not deviation.learnt and (strayed or kind != "temperature"):
+        return False
     if kind == "temperature":
         return level - baseline >= _GRAVE_K
-    # Before that, this may be a load that the machine has not shown yet.
-    if not deviation.learnt:
-        return False
     if kind == "vibration":
         return level >= max(_GRAVE_TIMES * baseline, track.scale.slight)
     return abs(level - baseline) >= _GRAVE_SHARE * abs(baseline)

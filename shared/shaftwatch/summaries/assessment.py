@@ -131,10 +131,12 @@ def _follow(
         findings = [*judge_anomaly(seen, sound, own.anomaly), *findings]
     findings = sorted(findings, key=lambda finding: -finding.level)[: MAX_EVIDENCE // 2]
     level = findings[0].level if findings else Level.NOTE
-    # A summary with nothing usable is no sign that the fault has gone.
-    if sound:
+    # While a signal is bad, the others are no sign that the fault has gone.
+    if level < own.stands.level and len(sound) < len(own.tracks):
+        findings.insert(0, Finding(f"before the data went bad, {own.stands.evidence[0]}"))
+    else:
         own.stands = Sighting(level, None, (findings[0].text,) if level else ())
-    if seen and level < Level.WARNING:
+    if seen and own.stands.level < Level.WARNING:
         pattern.learn(seen, step_s)
     pattern.admit({name: track for name, track in sound.items() if not track.missed}, regime.age_s)
     return seen, findings

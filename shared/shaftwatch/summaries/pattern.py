@@ -51,17 +51,22 @@ class Deviation:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """`score` is 1 at the limit of what is normal. The arrays are for learning this summary."""
+    """`score` is 1 at the limit of what is normal. `unusual` is past that limit with no leeway.
+
+    `strayed` may be a state that is yet to be learnt. The arrays are for learning the summary.
+    """
 
     score: float
+    unusual: bool
+    strayed: bool
     deviations: dict[str, Deviation]
     state: int
     values: Values
     spreads: Values
     counted: Values
     taught: Mask
-    telling: Mask
     warm: Mask
+    apart: Mask
 
 
 @dataclass(eq=False)
@@ -133,16 +138,19 @@ class Pattern:
         }
         coolest = states.means[state] - _FALL_SPREADS * spreads[state]
         values = np.where(usable, np.where(warm, np.maximum(values, coolest), values), means)
+        apart = states.apart(state, values, spreads) & usable
         return Comparison(
-            distance.score,
-            deviations,
-            state,
-            values,
-            spreads,
-            counted,
-            sent & young,
-            sent & ~warm,
-            warm & sent,
+            score=distance.score,
+            unusual=distance.score * leeway >= 1,
+            strayed=bool((apart & young & ~warm).any()),
+            deviations=deviations,
+            state=state,
+            values=values,
+            spreads=spreads,
+            counted=counted,
+            taught=sent & young,
+            warm=sent & warm,
+            apart=apart,
         )
 
     def learn(self, seen: Comparison, step_s: float) -> None:
@@ -158,16 +166,18 @@ class Pattern:
                 column.season_k = min(max(moved_k, 0.0), _SEASON_K)
         if not seen.taught.any():
             return
-        telling = seen.telling & seen.taught
-        strayed = bool((states.apart(seen.state, seen.values, seen.spreads) & telling).any())
+        telling = seen.taught & ~seen.warm
+        strayed = (seen.apart & telling).any()
         # One odd summary belongs to the state that it came in.
         states.away = states.away + 1 if strayed else 0 if telling.any() else states.away
         if states.away > 1:
             states.stray(seen.state, seen.values, seen.spreads, seen.taught, telling)
             return
         known = sum(states.known)
-        states.stay(seen.state, seen.values, seen.spreads, seen.taught)
+        # Heat that leaps with no change of state is no part of that state.
+        taught = seen.taught & ~(seen.warm & seen.apart)
+        states.stay(seen.state, seen.values, seen.spreads, taught)
         if sum(states.known) > known:
             self.residuals.restart()
         elif seen.score < 1:
-            self.residuals.learn(seen.counted, seen.taught)
+            self.residuals.learn(seen.counted, taught)
