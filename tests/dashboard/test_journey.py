@@ -46,7 +46,7 @@ def test_a_bearing_goes_from_healthy_to_critical_and_after_its_repair_to_learnin
     send(stack, signer, life[len(SOUND) :], hours_ago=len(life) - len(SOUND))
     user.sees("CriticalOuter race", ".verdict h2")
     user.sees("stop it as soon as you safely can")
-    user.sees("Forecast, 10th to 90th percentile")
+    user.sees("Forecast, 80% band")
     user.sees("Zone B", ".plot")
     with user.download("Export CSV").path().open(encoding="utf-8-sig") as history:
         assert len(list(csv.DictReader(history))) == len(life)

@@ -6,6 +6,7 @@ import { iconButton } from "../parts/controls.js";
 
 // No mode bar: it has a button that uploads the data to Plotly's cloud.
 const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, doubleClick: false };
+export const MARGIN = { l: 48, r: 12, t: 16, b: 40 };
 const COLOURS = [
   "ink", "soft", "rule", "grid", "panel", "trace", "accent", "watch", "warning", "critical",
   "sensor_fault", "shaft", "outer_race", "inner_race", "ball", "cage",
@@ -57,14 +58,14 @@ function paint(element) {
   const colours = palette();
   const view = state.zoom ?? state.extent;
   const { data, xaxis, yaxis, ...layout } = state.build(view, colours, element.clientWidth);
-  const axis = { gridcolor: colours.grid, linecolor: colours.rule, zeroline: false, exponentformat: "none" };
+  const axis = { gridcolor: colours.grid, linecolor: colours.rule, zeroline: false, exponentformat: "none", ticklabelstandoff: 4 };
   // A finger scrolls the page, until the chart is zoomed.
   const touch = matchMedia("(pointer: coarse)").matches;
   Plotly.react(element, data,
     {
       width: element.clientWidth,
       height: element.clientHeight,
-      margin: { l: 48, r: 12, t: 20, b: 38 },
+      margin: MARGIN,
       paper_bgcolor: colours.panel,
       plot_bgcolor: colours.panel,
       font: { family: getComputedStyle(element).fontFamily, size: 11, color: colours.soft },

@@ -4,13 +4,14 @@ import { h, redraw } from "../core/dom.js";
 import { moment, number, quantity, shownUnit, words } from "../core/format.js";
 import { preferences } from "../core/preferences.js";
 import { preference } from "../parts/controls.js";
-import { chart, faint, plain } from "./chart.js";
+import { chart, faint, MARGIN, plain } from "./chart.js";
 
-const FAMILIES = { shaft: "Shaft", outer_race: "BPFO", inner_race: "BPFI", ball: "BSF", cage: "FTF" };
+const FAMILIES = { shaft: "Shaft", outer_race: "BPFO", inner_race: "BPFI", ball: "2×BSF", cage: "FTF" };
 export const SPECTRA = { velocity: "Velocity spectrum", envelope: "Envelope spectrum", spectrum: "Full spectrum" };
 // The tallest peak of a waterfall is as high as the stack of its rows, times this.
 const WATERFALL_HEIGHT = 0.45;
-const LABEL_WIDTH_PX = 44;
+const LETTER_PX = 7;
+const LABEL_ROWS = 2;
 
 // The families of cursors that the user has switched, by chart and family.
 const switched = new Map();
@@ -45,7 +46,7 @@ function trace(values, dx, factor, colours, xUnit, yUnit) {
 
 const xAxis = (name) => ({ title: { text: name, standoff: 6, font: { size: 11 } }, showgrid: false, separatethousands: true });
 
-export function waveformChart({ values, step, unit: givenUnit }) {
+function waveformChart({ values, step, unit: givenUnit }) {
   const { unit, factor } = shownUnit(givenUnit);
   function build(view, colours) {
     const shown = values.slice(Math.floor(view[0] / step), Math.ceil(view[1] / step) + 1);
@@ -66,40 +67,46 @@ export function waveformChart({ values, step, unit: givenUnit }) {
 /** Every family shows its first line. Those switched on show their harmonics and sidebands too. */
 function cursorMarks(cursors, isOn, perHz, [from, to], colours, width) {
   const shown = cursors
+    .filter((cursor) => isOn(cursor.kind) || cursor === cursors.find(({ kind }) => kind === cursor.kind))
     .map((cursor) => ({ ...cursor, x: cursor.hz * perHz, on: isOn(cursor.kind) }))
-    .filter(({ x, on, label }) => x >= from && x <= to && (on || label))
+    .filter(({ x }) => x >= from && x <= to)
     .sort((a, b) => a.x - b.x);
-  const shapes = shown.map(({ x, kind, on, sideband }) => ({
-    type: "line", yref: "paper", x0: x, x1: x, y0: 0, y1: sideband ? 0.8 : 1, layer: "below",
+  const shapes = shown.map(({ x, kind, on, named, sideband }) => ({
+    type: "line", yref: "paper", x0: x, x1: x, y0: 0, y1: sideband ? 0.8 : 1, layer: "between",
     line: {
-      color: faint(colours[kind], on ? 0.7 : 0.45),
-      width: on && !sideband ? 1.5 : 1,
+      color: faint(colours[kind], sideband ? 0.8 : 0.35),
+      width: on && named && !sideband ? 4 : 1,
       dash: sideband ? "2px,3px" : on ? "solid" : "5px,4px",
     },
   }));
-  // A label goes in the lowest row that has room for it.
-  const rowEnds = [];
-  const annotations = shown.filter(({ label }) => label).map(({ x, kind, label }) => {
-    const pixel = ((x - from) * width) / (to - from);
-    const free = rowEnds.findIndex((end) => end < pixel);
-    const row = free < 0 ? rowEnds.length : free;
-    rowEnds[row] = pixel + LABEL_WIDTH_PX;
+  // A label goes in the lowest row that has room for it, if any has. The diagnosed fault goes first.
+  const rows = Array.from({ length: LABEL_ROWS }, () => []);
+  const labelled = shown.filter(({ label }) => label).sort((a, b) => b.named - a.named);
+  const annotations = labelled.flatMap(({ x, kind, label }) => {
+    const box = { middle: ((x - from) * (width - MARGIN.l - MARGIN.r)) / (to - from), half: (LETTER_PX * label.length) / 2 + 1 };
+    const row = rows.findIndex((taken) => taken.every(({ middle, half }) => Math.abs(middle - box.middle) > half + box.half));
+    if (row < 0) return [];
+    rows[row].push(box);
     return {
       x, yref: "paper", y: 1, yanchor: "bottom", yshift: 12 * row, text: plain(label),
       showarrow: false, font: { size: 10, color: colours[kind] },
     };
   });
-  return { shapes, annotations, margin: { l: 48, r: 12, t: 8 + 12 * Math.max(1, rowEnds.length), b: 38 } };
+  return { shapes, annotations, margin: { ...MARGIN, t: 6 + 12 * LABEL_ROWS } };
 }
 
-export function spectrumChart(kind, curve, shaftHz) {
-  const { values, step, cursors } = curve;
+function spectrumChart(kind, plots) {
+  const curve = plots[kind];
+  const { values, step } = curve;
+  // A bearing's lines show in the velocity too, once it is far gone.
+  const borrowed = kind === "velocity" ? plots.envelope?.cursors.filter((each) => each.named && !each.sideband) : null;
+  const cursors = [...curve.cursors, ...(borrowed ?? [])];
   const { unit, factor } = shownUnit(curve.unit);
-  const axis = frequencyAxis(shaftHz);
+  const axis = frequencyAxis(plots.shaft_hz);
   const dx = step * axis.perHz;
   const families = Object.keys(FAMILIES).filter((family) => cursors.some((each) => each.kind === family));
   const named = (family) => cursors.some((each) => each.kind === family && each.named);
-  const isOn = (family) => switched.get(`${kind} ${family}`) ?? named(family);
+  const isOn = (family) => switched.get(`${kind} ${family}`) ?? (named(family) || kind === "velocity");
   function chip(family) {
     const onclick = () => redraw(switched.set(`${kind} ${family}`, !isOn(family)));
     const title = `${words(family)}: show its harmonics and sidebands`;
@@ -127,7 +134,7 @@ export function spectrumChart(kind, curve, shaftHz) {
 
 /** All the charts of one channel. */
 export function plotCharts(plots) {
-  const spectrum = (kind) => plots[kind] && h("div", { key: kind }, spectrumChart(kind, plots[kind], plots.shaft_hz));
+  const spectrum = (kind) => plots[kind] && h("div", { key: kind }, spectrumChart(kind, plots));
   return h("div.charts", spectrum("velocity"), spectrum("envelope"), waveformChart(plots.waveform), spectrum("spectrum"));
 }
 

@@ -1,12 +1,12 @@
 // Charts over time: a level with its zones, its baseline, its status and its forecast.
 
-import { decibels, quantity, shownUnit } from "../core/format.js";
-import { NEEDS_ATTENTION } from "../parts/status.js";
+import { decibels, quantity, shownUnit, words } from "../core/format.js";
 import { chart, faint, legendKey, plain } from "./chart.js";
 
 const ZONES = [["A"], ["B"], ["C", "warning"], ["D", "critical"]];
 // With so few records, each gets a dot.
 const FEW = 40;
+const STRIP_HEIGHTS = { sensor_fault: 0.015, watch: 0.015, warning: 0.03, critical: 0.05 };
 // The scale in dB is never finer than this, so that scatter does not look like a trend.
 const LEAST_DB = [-3, 6];
 
@@ -19,7 +19,7 @@ const fromAxis = (text) => {
 };
 
 const level = (y, colour, dash) => ({
-  type: "line", xref: "paper", x0: 0, x1: 1, y0: y, y1: y, layer: "below",
+  type: "line", xref: "paper", x0: 0, x1: 1, y0: y, y1: y, layer: "between",
   line: { color: colour, width: 1, dash },
 });
 
@@ -28,32 +28,21 @@ function band(x, low, high, colour) {
   return [{ ...edge, y: low }, { ...edge, y: high, fill: "tonexty", fillcolor: faint(colour, 0.16) }];
 }
 
-/** A strip along the top, where the status was abnormal. */
+/** A strip along the top where the status was abnormal. The worse it was, the taller. */
 function statusStrip({ time_s: times, status }, colours) {
   const shapes = [];
   status.forEach((each, index) => {
-    if (!NEEDS_ATTENTION.includes(each) || !colours[each]) return;
+    if (!(each in STRIP_HEIGHTS)) return;
     const x1 = toAxis(1000 * (times[index + 1] ?? times[index]));
     if (each === status[index - 1]) shapes.at(-1).x1 = x1;
     else {
       shapes.push({
-        type: "rect", yref: "paper", y0: 1.01, y1: 1.035, x0: toAxis(1000 * times[index]), x1,
-        fillcolor: colours[each], line: { width: 0 }, status: each,
+        type: "rect", yref: "paper", y0: 1.01, y1: 1.01 + STRIP_HEIGHTS[each], x0: toAxis(1000 * times[index]), x1,
+        fillcolor: colours[each], line: { width: 0 },
       });
     }
   });
   return shapes;
-}
-
-/** The status in words, over each stretch that is wide enough for them. */
-function stripLabels(strip, [from, to], width) {
-  const pixels = (ms) => (ms * width) / (to - from);
-  const startOf = ({ x0 }) => Math.max(from, Date.parse(x0));
-  return strip
-    .filter((shape) => pixels(Math.min(to, Date.parse(shape.x1)) - startOf(shape)) > 7 * shape.status.length)
-    .map((shape) => note(shape.status.replace("_", " "), {
-      x: toAxis(startOf(shape)), yref: "paper", y: 1.03, xanchor: "left", yanchor: "bottom",
-    }));
 }
 
 const note = (text, position) => ({ text, showarrow: false, font: { size: 10 }, ...position });
@@ -78,7 +67,6 @@ function timeChart(title, trend, series, { endMs = 0, decorate, inputs = [], ...
     const x = times.map(toAxis);
     const inView = (values) => scaled(values).filter((value, i) => value !== null && times[i] >= view[0] && times[i] <= view[1]);
     const extra = decorate([...inView(series.low), ...inView(series.high)], colours, factor);
-    const strip = statusStrip(trend, colours);
     const marks = repairs(trend, colours);
     return {
       data: [
@@ -91,17 +79,18 @@ function timeChart(title, trend, series, { endMs = 0, decorate, inputs = [], ...
         },
         ...(extra.data ?? []),
       ],
-      margin: { l: 48, r: 12, t: 26, b: 38 },
       xaxis: { type: "date", showgrid: false, nticks: Math.floor(width / 90), tickangle: 0 },
       yaxis: { range: extra.range },
-      shapes: [...(extra.shapes ?? []), ...strip, ...marks.shapes],
-      annotations: [...(extra.annotations ?? []), ...stripLabels(strip, view, width), ...marks.annotations],
+      shapes: [...(extra.shapes ?? []), ...statusStrip(trend, colours), ...marks.shapes],
+      annotations: [...(extra.annotations ?? []), ...marks.annotations],
     };
   }
   const last = Math.max(times.at(-1), endMs);
   const margin = Math.max(1000, 0.01 * (last - times[0]));
   const extent = [times[0] - margin, last + margin];
-  return chart(title, { ...options, inputs: [trend, series, ...inputs], extent, toAxis, fromAxis, build });
+  const statuses = Object.keys(STRIP_HEIGHTS).filter((status) => trend.status.includes(status));
+  const legend = [options.legend, statuses.map((status) => legendKey(`strip ${status}`, words(status)))];
+  return chart(title, { ...options, legend, inputs: [trend, series, ...inputs], extent, toAxis, fromAxis, build });
 }
 
 function latest(series) {
@@ -174,7 +163,7 @@ export function indicatorChart(trend, series, steps, options) {
     legend: [
       legendKey("measured", "Measured"),
       legendKey("baseline", "Baseline"),
-      steps.length > 0 && legendKey("forecast", "Forecast, 10th to 90th percentile"),
+      steps.length > 0 && legendKey("forecast", "Forecast, 80% band"),
     ],
   });
 }

@@ -4,7 +4,7 @@ import { preferences } from "./preferences.js";
 
 export const HOUR_S = 3600;
 export const DAY_S = 24 * HOUR_S;
-const SPANS = [[DAY_S, "d"], [HOUR_S, "h"], [60, "min"], [1, "s"], [0.001, "ms"]];
+const SPANS = [[DAY_S, "d"], [HOUR_S, "h"], [60, "min"]];
 const IMPERIAL = new Map([
   ["mm/s", { unit: "in/s", factor: 1 / 25.4 }],
   ["m/s", { unit: "in/s", factor: 1000 / 25.4 }],
@@ -16,8 +16,9 @@ const IMPERIAL = new Map([
 
 // The evidence comes with decimal points, so all other numbers have them too.
 const significant = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+const measured = new Intl.NumberFormat("en", { minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
 const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
-const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" });
 
 export const number = (value) => (Math.abs(value) < 100 ? significant : whole).format(value);
 export const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
@@ -34,6 +35,7 @@ export function decibels(value) {
 
 /** In the largest unit that goes into it twice, as the command line gives it. */
 export function duration(seconds) {
+  if (seconds > 0 && seconds < 1) return `${number(1000 * seconds)} ms`;
   const [size, symbol] = SPANS.find(([size]) => seconds >= 2 * size) ?? [1, "s"];
   return `${whole.format(seconds / size)} ${symbol}`;
 }
@@ -51,5 +53,6 @@ export function shownUnit(unit) {
 
 export function quantity(value, givenUnit) {
   const { unit, factor } = shownUnit(givenUnit);
-  return `${number(value * factor)} ${unit}`.trim();
+  const shown = value * factor;
+  return `${(shown && Math.abs(shown) < 100 ? measured : whole).format(shown)} ${unit}`.trim();
 }

@@ -6,6 +6,7 @@ import { use } from "../core/live.js";
 import { ALARM_KINDS, ALARM_STATES, alarmTable } from "../parts/alarms.js";
 import { downloadButton, filter, segments } from "../parts/controls.js";
 import { empty, header, loaded, pager } from "../parts/layout.js";
+import { worstFirst } from "../parts/status.js";
 
 export function alarmsPage({ show, state, kind, cursor }) {
   const filters = { open: show === "all" ? null : show !== "closed", state, kind };
@@ -23,7 +24,7 @@ export function alarmsPage({ show, state, kind, cursor }) {
         filter("kind", "Kind", [["", "Any kind"], ...Object.entries(ALARM_KINDS)]),
       ),
       loaded(alarms, (page) => [
-        page.items.length ? alarmTable(page.items) : empty(show || state || kind ? "No alarm matches." : "No open alarms."),
+        page.items.length ? alarmTable(show ? page.items : worstFirst(page, cursor)) : empty(show || state || kind ? "No alarm matches." : "No open alarms."),
         pager(page),
       ]),
     ),

@@ -34,10 +34,11 @@ export function edgesPage() {
 
 const problems = (lines) => lines.filter(Boolean).map((line) => h("p.problem", capital(line)));
 
+/** An edge is called by the end of its SCID, as in its alarms. */
 function edgePanel(edge) {
   const { frames } = edge;
   const refused = Object.entries(frames.refused).sort(([, a], [, b]) => b - a);
-  return panel(`Edge ${edge.did.split(":").at(-1)}`,
+  return panel(`Edge ${edge.did.split(":")[2].slice(-6)}`,
     {
       note: edge.reported_at ? ["Reported ", when(edge.reported_at)] : "It has never reported.",
       actions: edge.online ? badge("healthy", "Online") : badge("critical", "Offline"),

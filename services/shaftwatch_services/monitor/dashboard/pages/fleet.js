@@ -36,7 +36,7 @@ export function fleetPage(query) {
         ? firstSteps()
         : [
             statusTiles(countsOf(data, query), status),
-            h("section.panel", { "aria-label": "Machines" },
+            h("section.panel.machines", { "aria-label": "Machines" },
               filters(data, query),
               loaded(machines, machineTable),
             ),
@@ -105,16 +105,16 @@ function filters(fleet, { site, line, status, search }) {
 const COLUMNS = [
   ["Machine", (machine) => twoLines(deviceLink(machine.name), place(machine)), "lead"],
   ["Status", (machine) => badge(machine.status), "corner"],
-  ["Fault", (machine) => faultName(machine.fault)],
-  ["Time left", ({ remaining_life_s: life }) => life && twoLines(h("strong", duration(life.median)), lifeRange(life)), "tight"],
-  ["Velocity", velocity, "tight"],
-  ["Trend", (machine) => sparkline(machine.trend, machine.status), "double"],
-  ["Alarm", remarks],
+  ["Fault", (machine) => faultName(machine.fault), "plain fault"],
+  ["Time left", ({ remaining_life_s: life }) => life && twoLines(h("strong", duration(life.median)), lifeRange(life)), "tight plain life"],
+  ["Velocity", velocity, "tight plain velocity"],
+  ["Trend", (machine) => sparkline(machine.trend, machine.status), "plain trend"],
+  ["Alarm", remarks, "plain remarks"],
   ["Last record", (machine) => h("span.note", when(machine.measured_at) ?? "None yet"), "tight desk"],
 ];
 
 function velocity({ velocity_rms_mm_s: value, iso_zone: zone }) {
-  return value != null && h("span.pair", h("span", quantity(value, "mm/s")), zoneTag(zone));
+  return value != null && h("span.level", h("span", quantity(value, "mm/s")), zoneTag(zone));
 }
 
 function remarks({ alarm, out_of_service: out, link }) {

@@ -11,6 +11,14 @@ import { ask, field, tick, withoutNulls } from "../parts/forms.js";
 import { deviceLink, empty, header, loaded, metric, panel, table, when } from "../parts/layout.js";
 import { accuracy, reference, roleTag } from "../parts/models.js";
 
+// Makes the card's page sit in a panel.
+const EMBEDDED = `<style>
+  body { max-width: none; margin: 0; padding: 0; background: none; font: 14px/1.5 Inter, system-ui, sans-serif }
+  h1, h2, footer { display: none }
+  section { margin: 0; padding: 0; border: 0 }
+  figure { max-width: 62rem }
+</style>`;
+
 export function modelPage(query, name) {
   const heading = (actions) => header(name, { back: ["Models", "#/models"], actions });
   return loaded(use("/models"), ({ items }) => {
@@ -113,7 +121,7 @@ function cardFrame(page) {
   return h("iframe.card", {
     title: "Model card",
     sandbox: "allow-same-origin",
-    srcdoc: page,
+    srcdoc: page + EMBEDDED,
     onload: (event) => fit(event.target),
     draw: fit,
   });

@@ -19,7 +19,7 @@ export function workOrderPage(_, id) {
   const address = path`/work-orders/${id}`;
   const alarm = use(path`/alarms/${id}`);
   return loaded(use(address), (order) => [
-    header(`Work order for ${order.name}`, {
+    header(`Work order ${order.id}: ${order.name}`, {
       back: ["Work orders", "#/work-orders"],
       beside: [badge(order.severity), workState(order)],
       note: place(order),

@@ -5,6 +5,7 @@ import { h } from "../core/dom.js";
 import { use } from "../core/live.js";
 import { filter, segments } from "../parts/controls.js";
 import { empty, header, loaded, pager } from "../parts/layout.js";
+import { worstFirst } from "../parts/status.js";
 import { workOrderTable } from "../parts/work-orders.js";
 
 export function workOrdersPage({ show = "open", cursor }) {
@@ -15,7 +16,7 @@ export function workOrdersPage({ show = "open", cursor }) {
     h("section.panel",
       h("div.filters", filter("show", "State", [["", "Open"], ["closed", "Closed"], ["all", "All"]], segments)),
       loaded(orders, (page) => [
-        page.items.length ? workOrderTable(page.items) : empty("No work orders here.", "A machine's alarm opens one by itself."),
+        page.items.length ? workOrderTable(show === "open" ? worstFirst(page, cursor) : page.items) : empty("No work orders here.", "A machine's alarm opens one by itself."),
         pager(page),
       ]),
     ),

@@ -46,7 +46,7 @@ function state(advisory) {
 export function advisoryTable(advisories) {
   return table("Advisories", advisories, [
     ["Machine", (advisory) => deviceLink(advisory.name), "lead"],
-    ["Advisory", (advisory) => twoLines(instruction(advisory), advisory.reason), "wide"],
+    ["Advisory", (advisory) => twoLines(instruction(advisory), advisory.reason), "wide plain"],
     ["Proposed", (advisory) => twoLines(when(advisory.proposed_at), `by ${advisory.proposed_by}`)],
     ["State", state, "double"],
     ["Action", decisions, "end"],

@@ -71,9 +71,9 @@ export function alarmTable(alarms) {
     [
       ["Machine", (alarm) => twoLines(h("a.name", { href: alarmHref(alarm) }, alarm.name), place(alarm)), "lead"],
       ["Severity", (alarm) => badge(alarm.severity), "corner"],
-      ["Cause", (alarm) => twoLines(trouble(alarm), h("span.clip", alarm.evidence[0])), "wide"],
-      ["State", (alarm) => twoLines(alarmState(alarm.state), stateRemark(alarm)), "double"],
-      ["Raised", (alarm) => when(alarm.raised_at), "tight"],
+      ["Cause", (alarm) => twoLines(trouble(alarm), h("span.clip", alarm.evidence[0])), "wide plain"],
+      ["State", (alarm) => twoLines(alarmState(alarm.state), stateRemark(alarm)), "double plain"],
+      ["Raised", (alarm) => when(alarm.raised_at), "tight plain"],
       ["Action", (alarm) => acknowledgeButton(alarm), "end"],
     ],
     { href: alarmHref, rowClass: (alarm) => alarm.state === "unacknowledged" && alarm.severity },

@@ -34,6 +34,12 @@ export function badge(status, label = words(status)) {
   return h("span.status", { class: status }, shape(status), label);
 }
 
+/** A list that fits on one page is put worst first. A longer one stays newest first. */
+export function worstFirst({ items, next }, cursor) {
+  const rank = ({ severity }) => SEVERITIES.indexOf(severity);
+  return next || cursor ? items : items.toSorted((a, b) => rank(b) - rank(a));
+}
+
 /** Null where there is no fault to name. */
 export function faultName(fault) {
   if (!fault || fault === "none") return null;
@@ -41,7 +47,7 @@ export function faultName(fault) {
 }
 
 export function lifeRange({ low, high }) {
-  return `${duration(low)} to ${duration(high)}`;
+  return `${duration(Math.round(low))} to ${duration(Math.round(high))}`;
 }
 
 export function zoneTag(zone) {

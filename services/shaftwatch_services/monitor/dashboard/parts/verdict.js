@@ -5,13 +5,10 @@ import { number, quantity, words } from "../core/format.js";
 import { metric, reasons } from "./layout.js";
 import { faultName, shape, zoneTag } from "./status.js";
 
-// ISO 10816-3's meaning of each zone.
-const ZONES = { A: "As new", B: "Fit to run on", C: "Not for long", D: "Damaging" };
-
 export function findings({ advice, evidence }) {
   return h("div.findings",
     advice && h("div.advice", h("h3", "What to do"), h("p", advice)),
-    evidence.length > 0 && h("div", h("h3", "Why"), reasons(evidence)),
+    evidence.length > 0 && h("div.why", h("h3", "Why"), reasons(evidence)),
   );
 }
 
@@ -23,7 +20,7 @@ export function verdictPanel(verdict, metrics, footer) {
       h("h2", { "aria-live": "polite" }, shape(status), words(status), named && h("span", named)),
       findings(verdict),
     ),
-    h("dl.metrics", metrics),
+    h("div.figures", status === "stale" && verdict.records > 0 && h("p.notice", "These are the last known figures."), h("dl.metrics", metrics)),
     footer,
   );
 }
@@ -31,8 +28,7 @@ export function verdictPanel(verdict, metrics, footer) {
 export function levelMetrics({ velocity_rms_mm_s: velocity, iso_zone: zone, shaft_rpm: rpm, channels, unit }) {
   const [highest] = channels.toSorted((a, b) => b.rms - a.rms);
   return [
-    metric("Velocity, RMS", velocity == null ? null : quantity(velocity, "mm/s"),
-      zone && h("span.pair", zoneTag(zone), ZONES[zone])),
+    metric("Velocity, RMS", velocity == null ? null : quantity(velocity, "mm/s"), zoneTag(zone)),
     metric("Signal, RMS", highest && quantity(highest.rms, unit),
       [channels.length > 1 && `Channel ${highest.name}`, channels.length > 1 && rpm && ", ", rpm && `at ${number(rpm)} rpm`]),
   ];

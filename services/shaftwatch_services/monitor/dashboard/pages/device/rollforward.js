@@ -24,7 +24,7 @@ export function outlookPanel(device) {
     forecast.length
       ? steps(forecast.map((step) => [ahead(step), badge(step.status), step.probability]))
       : empty("No outlook now.", "It needs a baseline and a running machine."),
-    drivers?.length > 0 && h("p.note", `The chance of failure rests on ${drivers.join(", ")}.`),
+    drivers?.length > 0 && h("p.note", `What drives the chance of failure: ${drivers.join(", ")}.`),
   );
 }
 

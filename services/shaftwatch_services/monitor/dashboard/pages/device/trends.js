@@ -12,6 +12,8 @@ import { empty, loaded, panel } from "../../parts/layout.js";
 const RANGES_S = new Map([["1 h", HOUR_S], ["24 h", DAY_S], ["7 d", 7 * DAY_S], ["30 d", 30 * DAY_S]]);
 // A range's start moves in this many steps of its length, so that its address stays a while.
 const START_STEPS = 60;
+// Twice the baseline.
+const CLEAR_RISE_DB = 6;
 
 function startOf(range) {
   if (!RANGES_S.has(range)) return null;
@@ -62,10 +64,17 @@ function levels(trend, query) {
   return levelChart(seriesName(name), trend, trend.series[name], options);
 }
 
+/** The RMS, unless another has clearly risen and it has not, as with an unbalance. */
+function tellingIndicator(risesDb) {
+  const [highest] = Object.keys(risesDb).sort((a, b) => risesDb[b] - risesDb[a]);
+  return risesDb.rms < CLEAR_RISE_DB && risesDb[highest] >= CLEAR_RISE_DB ? highest : "rms";
+}
+
 function indicators(device, trend, query) {
   const names = Object.keys(trend.series).filter((name) => name.startsWith("indicator:"));
   if (!names.length) return empty("No forecast yet.", "It starts once the baseline has been learnt.");
-  const { name, options } = pick("indicator", "Indicator", names, query, names[0]);
+  const usual = `indicator:${tellingIndicator(device.indicators_db ?? {})}`;
+  const { name, options } = pick("indicator", "Indicator", names, query, names.includes(usual) ? usual : names[0]);
   const own = name.slice("indicator:".length);
   const nowMs = Date.parse(device.measured_at);
   const steps = device.forecast
