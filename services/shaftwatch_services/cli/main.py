@@ -21,6 +21,7 @@ from shaftwatch_services.cli import (
     jobs,
     ledger,
     lifecycle,
+    links,
     models,
     publishing,
     replaying,
@@ -64,6 +65,7 @@ app.add_typer(lifecycle.edge_app, name="edge")
 app.add_typer(ledger.app, name="ledger")
 app.add_typer(witnesses.app, name="witness")
 app.add_typer(models.app, name="model")
+app.add_typer(links.app, name="link")
 app.add_typer(jobs.app, name="job")
 
 

@@ -1,6 +1,5 @@
 """Commands that train and score models."""
 
-import json
 import sys
 from functools import partial
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option
 
 from shaftwatch.errors import InputError
-from shaftwatch_services.cli.models import check_model_name, describe_release, load_bundle
+from shaftwatch_services.cli.models import describe_release, load_bundle
 from shaftwatch_services.cli.options import Channel, Json, Rate, Sensitivity, Unit, answer
 from shaftwatch_services.cli.training_options import (
     Epochs,
@@ -55,19 +54,8 @@ def describe_bundle(bundle: "Bundle") -> str:
     header, scores = bundle.header, bundle.header.scores
     if header.kind == "waveform":
         return _scores(scores)
-    risk = f"Risk model    {header.risk_model}"
+    risk = f"Risk model    {bundle.trend_manifest.risk_model}"
     return "\n".join([f"Split         {scores['split']}", _trend_scores(scores), risk])
-
-
-def _write(bundle: "Bundle", out: Path) -> str:
-    from shaftwatch.report.card import card_of, card_page
-
-    out.write_bytes(bundle.to_bytes())
-    card, stem = card_of(bundle), out.name.removesuffix(".bundle")
-    page, data = (out.with_name(f"{stem}.card.{kind}") for kind in ("html", "json"))
-    page.write_text(card_page(bundle, card), encoding="utf-8")
-    data.write_text(json.dumps(card))
-    return f"Wrote {out}, with its card in {page} and {data}"
 
 
 def _local_base(base: str) -> "Bundle":
@@ -145,16 +133,7 @@ def train(
     from shaftwatch_services.cli import training_runs
     from shaftwatch_services.cloud.trainer import read_training_data, require_training, train_on
 
-    if out is None and not (remote and name):
-        raise InputError("give --out BUNDLE, or --remote with --name NAME")
-    if (name or promote) and not remote:
-        raise InputError(
-            "--name and --promote go with --remote; `shaftwatch model push` sends a local bundle"
-        )
-    if out is not None:
-        training_runs.check_writable(out)
-    if remote:
-        name = check_model_name(name or (out.stem if out else ""))
+    name = training_runs.check_destination(out, remote, name, promote)
     lives = lists_lives(source)
     if base and lives:
         raise InputError("--base is for labelled recordings; lives always tune the bundled model")
@@ -183,7 +162,7 @@ def train(
     for warning in layout_warnings(labelled) if labelled else ():
         print(f"Warning       {warning.text}", file=sys.stderr)
     if out is not None:
-        lines.append(_write(bundle, out))
+        lines.append(training_runs.write_bundle(bundle, out))
     if job:
         lines.append(describe_release(job["name"], job["version"], job["role"]))
     published = {key: job.get(key) for key in ("name", "version", "role")}
@@ -205,6 +184,7 @@ def evaluate(
     from shaftwatch.inference import evaluation
     from shaftwatch.inference.card import seen_among
     from shaftwatch.inference.loading import load_model
+    from shaftwatch.link.model import LinkModel
     from shaftwatch.recordings.manifest import read_manifest
     from shaftwatch.trend.lives import read_lives
     from shaftwatch.trend.model import STARTER, TrendModel, starter_model
@@ -212,6 +192,8 @@ def evaluate(
 
     bundled = str(bundle) == STARTER and not bundle.exists()
     model = starter_model() if bundled else load_model(load_bundle(bundle))
+    if isinstance(model, LinkModel):
+        raise InputError("it is a link model: use `shaftwatch link evaluate LOG --model BUNDLE`")
     how: dict[str, Any] = {
         "rate": rate,
         "unit": unit,
