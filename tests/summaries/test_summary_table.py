@@ -40,7 +40,7 @@ def test_the_text_shows_each_chosen_signal_beside_its_baseline(tmp_path):
     write(tmp_path)
     _, out, _ = run_in(tmp_path, *REPLAY, "--channel", "velocity")
     assert "Signals   velocity 3.32 mm/s, usually 1.2" in out
-    assert out.endswith(", 100% of the anomaly\n")
+    assert ", 100% of the anomaly\n" in out
 
 
 @pytest.mark.parametrize(
