@@ -7,8 +7,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sqlalchemy import func, select
 
+from shaftwatch.durations import microseconds
+from shaftwatch_services.monitor.expiry import expire
 from shaftwatch_services.monitor.sparklines import MAX_POINTS, Sparkline
+from shaftwatch_services.monitor.tables import batches
 from tests.monitor.plant import START, Machine
 
 
@@ -36,6 +40,21 @@ def test_a_long_history_comes_from_roll_ups_that_agree_with_its_results(plant):
     close = plant.stack.get("/devices/rolled/trend", end=f"{START + timedelta(minutes=1):%FT%T}")
     assert close["series"]["velocity"]["mean"] == pytest.approx(velocities[:6])
     assert plant.stack.api.get("/devices/rolled/history.csv").text.count("\n") == 1201
+
+
+def test_expiry_takes_old_results_and_leaves_their_hours_and_the_newer_ones(plant):
+    machine, day = Machine(plant, "expiring"), START - timedelta(days=1000)
+    for hours in ((0, 0.5), (1, 2.5), (3,)):
+        times = (day + timedelta(hours=hour) for hour in hours)
+        texts = [machine.results("healthy", measured_at=t, velocity_rms_mm_s=2)[0] for t in times]
+        plant.deliver(*texts).raise_for_status()
+    expire(plant.database, (day + timedelta(hours=2.9)).timestamp())
+    assert [r["seq"] for r in plant.stack.get("/devices/expiring/history")["items"]] == [4, 3]
+    trend = plant.stack.get("/devices/expiring/trend")
+    assert (trend["span_s"], trend["series"]["velocity"]["mean"]) == (3600, [2] * 4)
+    with plant.database.read() as connection:
+        old = batches.c.newest_us < microseconds(day + timedelta(days=1))
+        assert connection.scalar(select(func.count()).where(old)) == 2
 
 
 @given(st.lists(st.integers(-20, 60), min_size=1, max_size=300))

@@ -70,9 +70,9 @@ class Results:
                     stored.append((scid, result.measured_us, text))
             if stored:
                 hashes = b"".join(leaf_hash(text.encode()) for text in batch.results)
-                upsert(
-                    connection, batches, [{"root": root, "seal": batch.seal, "leaf_hashes": hashes}]
-                )
+                sealed = {"root": root, "seal": batch.seal, "leaf_hashes": hashes}
+                newest_us = max(result.measured_us for _, result in items)
+                upsert(connection, batches, [sealed | {"newest_us": newest_us}])
                 in_order = advance(connection, by_device)
                 follow(Episodes(connection, view, time.time()), in_order)
                 roll_up(connection, stored)

@@ -10,6 +10,7 @@ from shaftwatch_services.monitor.dashboard_routes import add_dashboard
 from shaftwatch_services.monitor.device_routes import reading_routes
 from shaftwatch_services.monitor.edge_routes import delivery_routes, edge_routes
 from shaftwatch_services.monitor.edges import Edges
+from shaftwatch_services.monitor.expiry import keep_only
 from shaftwatch_services.monitor.fleet import Floor
 from shaftwatch_services.monitor.forwarding import (
     cloud_routes,
@@ -105,4 +106,7 @@ def serve(settings: Settings) -> None:
     )
     timers = Timers(database, follower, settings.stale_after_s)
     steps = (timers.step, Courier(database, settings.public_url).step, lambda: catch_up(database))
-    run_service(settings, "monitor", app, following, *map(Loop, steps))
+    loops = [following, *map(Loop, steps)]
+    if keep_days := settings.keep_days:
+        loops.append(Loop(lambda: keep_only(database, keep_days)))
+    run_service(settings, "monitor", app, *loops)

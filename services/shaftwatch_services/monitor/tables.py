@@ -1,10 +1,13 @@
 """The monitor's tables. `*_us` are microseconds since 1970, and `*_at` seconds."""
 
+import zlib
+
 from sqlalchemy import (
     JSON,
     BigInteger,
     Boolean,
     Column,
+    Dialect,
     Double,
     Index,
     Integer,
@@ -12,9 +15,24 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    TypeDecorator,
 )
 
 metadata = MetaData()
+
+
+class Compressed(TypeDecorator[str]):
+    """Text, in about a third of the space."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> bytes | None:
+        return None if value is None else zlib.compress(value.encode())
+
+    def process_result_value(self, value: bytes | None, dialect: Dialect) -> str | None:
+        return None if value is None else zlib.decompress(value).decode()
+
 
 # The edge's seal and the hash of every leaf under it: all that proves any one of its results.
 batches = Table(
@@ -23,6 +41,8 @@ batches = Table(
     Column("root", LargeBinary, primary_key=True),
     Column("seal", LargeBinary, nullable=False),
     Column("leaf_hashes", LargeBinary, nullable=False),
+    Column("newest_us", BigInteger),
+    Index("ix_monitor_batches_age", "newest_us"),
 )
 
 # `result` is the exact text that was sealed, at `position` in its batch.
@@ -34,7 +54,7 @@ results = Table(
     Column("measured_us", BigInteger, nullable=False),
     Column("batch", LargeBinary, nullable=False),
     Column("position", Integer, nullable=False),
-    Column("result", Text, nullable=False),
+    Column("result", Compressed),
     Index("ix_monitor_results_history", "scid", "measured_us", "id"),
 )
 

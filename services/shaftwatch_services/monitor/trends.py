@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 from pydantic_core import from_json
-from sqlalchemy import Connection, Select, select
+from sqlalchemy import Connection, Select, func, select
 
 from shaftwatch.condition.nameplate import Limits
 from shaftwatch.condition.states import Status
@@ -13,10 +13,11 @@ from shaftwatch_services.monitor.paging import in_time_order
 from shaftwatch_services.monitor.rollups import SPANS_S, Rollup
 from shaftwatch_services.monitor.tables import alarms, results, rollups, work_orders
 
-MAX_POINTS = 2000
+MAX_POINTS = 1500
 # A result is ten times the size of a roll-up.
-MAX_RESULT_POINTS = 1000
+MAX_RESULT_POINTS = 500
 _BASELINE_POINTS = 15
+_HOUR_S = SPANS_S[1]
 
 
 class Series(BaseModel):
@@ -62,13 +63,26 @@ def _fits(connection: Connection, query: Select[Any], limit: int) -> bool:
     return connection.scalar(beyond) is None
 
 
+def _has_expired(connection: Connection, period: Period) -> bool:
+    """Whether the period holds an hour that has outlived its results."""
+    first_us = connection.scalar(
+        select(func.min(results.c.measured_us)).filter_by(scid=period.scid)
+    )
+    hours = period.rollups(_HOUR_S)
+    if first_us is not None:
+        hours = hours.where(rollups.c.start_s <= first_us // 10**6 - _HOUR_S)
+    return not _fits(connection, hours, 0)
+
+
 def _points(connection: Connection, period: Period) -> tuple[int, list[tuple[float, Rollup]]]:
     """The finest span that is not too many points, and those points in order."""
-    if _fits(connection, period.results(), MAX_RESULT_POINTS):
+    expired = _has_expired(connection, period)
+    if not expired and _fits(connection, period.results(), MAX_RESULT_POINTS):
         query = period.results().add_columns(results.c.measured_us).order_by(results.c.measured_us)
         found = connection.execute(query)
         return 0, [(row.measured_us / 1e6, Rollup.of(from_json(row.result))) for row in found]
-    fitting = (span for span in SPANS_S if _fits(connection, period.rollups(span), MAX_POINTS))
+    spans = SPANS_S[1:] if expired else SPANS_S
+    fitting = (span for span in spans if _fits(connection, period.rollups(span), MAX_POINTS))
     span_s = next(fitting, SPANS_S[-1])
     rows = connection.execute(period.rollups(span_s).order_by(rollups.c.start_s))
     return span_s, [(row.start_s, Rollup.from_json(row.rollup)) for row in rows]

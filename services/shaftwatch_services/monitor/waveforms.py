@@ -1,7 +1,7 @@
 """The waveforms that edges sent up, and the labels that findings give them."""
 
 from pydantic import AwareDatetime, BaseModel, Field
-from sqlalchemy import Connection, case, select
+from sqlalchemy import Connection, case, exists, select
 
 from shaftwatch.condition.findings import LEVEL_STATUSES
 from shaftwatch.condition.states import Fault, Status
@@ -23,6 +23,7 @@ in_episode = (
     & (alarms.c.to_us.is_(None) | (waveforms.c.measured_us <= alarms.c.to_us))
     & waveforms.c.status.in_(LEVEL_STATUSES[1:])
 )
+of_an_episode = exists().select_from(alarms).where(in_episode).correlate(waveforms)
 # Worked out when it is read, so it also covers a waveform that comes after the order is closed.
 label = (
     select(case({NOTHING_FOUND: HEALTHY}, value=work_orders.c.finding, else_=work_orders.c.finding))
