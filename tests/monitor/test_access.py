@@ -53,6 +53,7 @@ def test_a_session_ends_with_its_token_or_on_signing_out(plant):
     assert session["expires_at"] == brief["expires_at"]
     until(lambda: status(plant.stack, session["token"], "GET", "/me") == 401)
     session = plant.act("/sessions")["token"]
+    assert plant.post("/sessions", token=session).status_code == 422
     answers = [status(plant.stack, session, "DELETE", "/sessions/current") for _ in range(2)]
     assert answers == [204, 401]
 

@@ -91,6 +91,47 @@ def test_after_nothing_found_only_something_new_alarms_again(plant, then):
     assert [each["state"] for each in machine.reads(then)] == ["normal", "unacknowledged"]
 
 
+def test_what_was_dismissed_hides_neither_a_later_failure_nor_another_fault(plant):
+    machine = Machine(plant, "dismissed spike")
+    for statuses, fault in (
+        ("critical watch watch watch", "unbalance"),
+        ("warning warning warning critical", "unbalance"),
+        ("warning warning warning", "outer_race"),
+    ):
+        *_, alarm = machine.reads(statuses, fault=fault)
+        assert (alarm["state"], alarm["fault"]) == ("unacknowledged", fault)
+        plant.act(f"/work-orders/{alarm['id']}/close", finding="nothing_found", repaired=False)
+    assert len(machine.reads("warning warning", fault="outer_race")) == 3
+
+
+def test_an_acknowledged_spike_does_not_hide_the_real_failure(plant):
+    machine = Machine(plant, "spike")
+    [alarm] = machine.reads("critical")
+    plant.act(f"/alarms/{alarm['id']}/acknowledge")
+    assert machine.reads("watch " * 5 + "warning " * 5)[0]["state"] == "acknowledged"
+    assert machine.reads("critical")[0]["state"] == "unacknowledged"
+
+
+def test_a_sensor_that_fails_after_its_machine_recovered_has_its_own_alarm(plant):
+    alarms = Machine(plant, "then blind").reads("critical" + " healthy" * 3 + " sensor_fault" * 2)
+    assert [alarm["kind"] for alarm in alarms] == ["machine", "sensor"]
+
+
+def test_a_repair_ends_a_slowdown_from_an_earlier_episode(plant):
+    machine = Machine(plant, "slowed")
+    for statuses, repaired, state in (
+        ("warning " * 2, False, "approved"),
+        ("critical", True, "withdrawn"),
+    ):
+        *_, alarm = machine.reads(statuses)
+        if not repaired:
+            slow = plant.act("/devices/slowed/advisories", action="slow_down")["id"]
+            plant.act(f"/advisories/{slow}/approve")
+        plant.act(f"/work-orders/{alarm['id']}/close", finding="ball", repaired=repaired)
+        [found] = plant.stack.get("/advisories", device="slowed", cursor=slow + 1, limit=1)["items"]
+        assert found["state"] == state
+
+
 def test_a_sensors_alarm_ends_once_it_has_returned_and_been_seen(plant):
     machine = Machine(plant, "flat line")
     assert machine.reads("sensor_fault healthy") == []

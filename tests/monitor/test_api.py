@@ -121,7 +121,7 @@ def test_the_api_docs_draw_in_a_browser_that_can_reach_nothing_else(stack, tmp_p
         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
         f"--user-data-dir={tmp_path}",
     ]
-    command = [browser, *options, "--dump-dom", f"http://127.0.0.1:{stack.port}/"]
+    command = [browser, *options, "--dump-dom", f"http://127.0.0.1:{stack.port}/docs"]
     page = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
     assert 'data-path="/api/v1/devices/{device}/health"' in page
     assert 'data-path="/api/v1/jobs"' in page

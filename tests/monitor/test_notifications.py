@@ -9,6 +9,8 @@ import pytest
 from standardwebhooks import Webhook
 
 from benchmarks.stack import Stack, until
+from shaftwatch_services.monitor.notifications import messages
+from shaftwatch_services.monitor.notifications.queue import Notice
 from tests.monitor.plant import Machine, Plant
 
 
@@ -75,11 +77,19 @@ def test_apprise_gets_one_message_for_what_has_gathered_with_names_as_text(plant
         plant.stack.api.delete(f"/notifiers/{added['id']}").raise_for_status()
 
 
+def test_a_digest_fits_the_limit_of_its_service():
+    notices = [Notice.make("test", 0, "x" * 900, None)] * 20
+    with listener() as server:
+        count = messages.send(f"mmost://{server.place}/token", notices, None)
+    assert 1 < count < 20
+    assert count * 900 < len(taken(server)[0]["text"]) <= 4000
+
+
 def test_an_alarm_that_chatters_or_is_shelved_floods_nobody(plant):
     with listener() as server:
         url = f"http://{server.place}"
         added = plant.act("/notifiers", name="calm", kind="webhook", url=url, site="calm")
-        machine, cycle = Machine(plant, "chatter", site="calm"), "warning warning" + " healthy" * 3
+        machine, cycle = Machine(plant, "chatter", site="calm"), "critical warning" + " healthy" * 3
         [alarm] = machine.reads(" ".join([cycle] * 10))
         plant.act(f"/alarms/{alarm['id']}/acknowledge")
         plant.act(f"/alarms/{alarm['id']}/shelve", duration_s=600)

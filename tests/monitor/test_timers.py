@@ -88,6 +88,11 @@ def test_a_sensor_is_silent_once_it_has_missed_three_records(fleet, site):
     assert site.waits(20)[0] == ("silence", "returned_unacknowledged")
 
 
+def test_an_edge_that_reports_but_delivers_nothing_is_an_alarm(fleet, site):
+    site.hears(fleet[1][0])
+    assert site.waits(400, backlog=5000) == [("edge", "unacknowledged")]
+
+
 def test_silence_after_a_failure_is_told_once_within_its_episode(fleet, site):
     site.hears(fleet[1][0], "healthy critical")
     assert site.waits(300) == [("machine", "unacknowledged")]

@@ -89,9 +89,9 @@ def test_a_finding_labels_the_episode_and_one_command_trains_on_it(stack, worn, 
         "closing a work order" in stack.run("findings", "train", "x", "--site", "maintained").stderr
     )
     [alarm] = stack.cli("alarm", "list", "--device", "worn pump")["items"]
-    order = stack.cli("alarm", "close", alarm["id"], "=Spalled, outer", "--repaired")
+    order = stack.cli("alarm", "close", alarm["id"], "Spalled, outer", "--repaired")
     labels = stack.get("/findings", site="maintained")["labels"]
-    assert (labels.keys(), labels["=spalled, outer"]) == (
+    assert (labels.keys(), labels["spalled, outer"]) == (
         {"healthy", order["finding"]},
         order["waveforms"],
     )

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query
 
 from shaftwatch.condition.states import Status
+from shaftwatch.messages.profiles import Profile
 from shaftwatch_services.monitor.fleet import Floor
 from shaftwatch_services.monitor.paging import Limit
 from shaftwatch_services.monitor.schemas import Device, Fleet, Health, Machine
@@ -31,15 +32,19 @@ def reading_routes(follower: Follower, floor: Floor) -> APIRouter:
         cursor: Annotated[int, Query(ge=0)] = 0,
     ) -> Page[Machine]:
         """The order changes with the fleet, so two pages can overlap."""
-        words = search.casefold().split()
-        found = [
-            each
-            for each in floor.machines(follower.view, site, line)
-            if status in (None, each.status)
-            and all(word in f"{each.name} {each.site} {each.line}".casefold() for word in words)
-        ]
+        view, words = follower.view, search.casefold().split()
+
+        def is_wanted(profile: Profile) -> bool:
+            text = f"{profile.name} {profile.site} {profile.line}".casefold()
+            placed = site in (None, profile.site) and line in (None, profile.line)
+            return placed and all(word in text for word in words)
+
+        found = [scid for scid, own in floor.statuses(view).items() if status in (None, own)]
+        if words or site is not None or line is not None:
+            found = [scid for scid in found if is_wanted(view.active[scid])]
         end = cursor + limit
-        return Page(items=found[cursor:end], next=str(end) if end < len(found) else None)
+        following = str(end) if end < len(found) else None
+        return Page(items=floor.machines(view, found[cursor:end]), next=following)
 
     @router.get("/devices", summary="Devices by name")
     def devices(

@@ -90,8 +90,8 @@ def delivery_routes(
         edge, done = opened(OrdersDone, body)
         if done.ids:
             with database.write_in_turn() as connection:
-                orders.finish(connection, done.ids)
+                orders.finish(connection, done.ids, time.time())
         with database.read() as connection:
-            return Page(items=orders.waiting(connection, edge))
+            return Page(items=orders.waiting(connection, edge, time.time()))
 
     return router

@@ -38,6 +38,8 @@ class Edges:
             if report.connected:
                 unbroken = before and now - (before.online_until or 0) < OFFLINE_AFTER_S
                 row |= {"online_until": now} | ({} if unbroken else {"online_since": now})
+            if not report.backlog:
+                row["delivered_at"] = now
             upsert(connection, reports, [row])
 
     def reports(self) -> dict[str, tuple[float, EdgeReport]]:

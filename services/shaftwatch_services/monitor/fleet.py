@@ -4,6 +4,7 @@ import math
 import time
 from collections import Counter, defaultdict
 from collections.abc import Container, Sequence
+from itertools import islice
 from typing import Any
 
 from pydantic_core import from_json
@@ -34,9 +35,7 @@ _REPAIRED = dict(
     Verdict(status="learning", evidence=["repaired; a new baseline starts with its next record"])
 )
 _current = select(latest, watches.c.repaired).outerjoin(watches, watches.c.scid == latest.c.scid)
-_statuses = _current.with_only_columns(
-    latest.c.scid, latest.c.status, latest.c.received_at, watches.c.repaired
-)
+_briefly = select(latest.c.scid, latest.c.status, latest.c.received_at, latest.c.life_s)
 
 
 def _all_statuses(counts: Counter[Status]) -> StatusCounts:
@@ -47,11 +46,6 @@ def _stale(cause: str, advice: str | None) -> dict[str, Any]:
     return {"status": "stale", "evidence": [cause], "advice": advice, "forecast": [], "risk": None}
 
 
-def _urgency(machine: Machine) -> tuple[int, float]:
-    life = machine.remaining_life_s
-    return STATUSES.index(machine.status), life.median if life else math.inf
-
-
 class Floor:
     """Staleness is worked out when it is asked for, so it needs no job and is never late."""
 
@@ -59,30 +53,29 @@ class Floor:
         self._database, self._edges, self._stale_after_s = database, edges, stale_after_s
 
     def health(self, view: View, scids: Sequence[str]) -> list[Health]:
+        return [Health(**fields) for fields in self._read(view, scids)]
+
+    def machines(self, view: View, scids: Sequence[str]) -> list[Machine]:
+        standing = select(alarms.c.scid, alarms.c.id, state).where(
+            is_open, alarms.c.scid.in_(scids)
+        )
+        with self._database.read() as connection:
+            machine_last = connection.execute(standing.order_by(alarms.c.kind == "machine"))
+            alarmed = {row.scid: row._asdict() for row in machine_last}
+        return [
+            Machine(
+                **fields | {"link": (fields.get("link") or {}).get("status")},
+                alarm=alarmed.get(scid),
+            )
+            for scid, fields in zip(scids, self._read(view, scids), strict=True)
+        ]
+
+    def _read(self, view: View, scids: Sequence[str]) -> list[dict[str, Any]]:
         with self._database.read() as connection:
             rows = {r.scid: r for r in connection.execute(_current.where(latest.c.scid.in_(scids)))}
             idle = set(connection.scalars(select(out_of_service)))
         now = time.time()
-        return [Health(**self._fields(view, scid, rows.get(scid), idle, now)) for scid in scids]
-
-    def machines(self, view: View, site: str | None, line: str | None) -> list[Machine]:
-        """Worst first: by status, then by the least time left."""
-        standing = select(alarms.c.scid, alarms.c.id, state).where(is_open)
-        with self._database.read() as connection:
-            rows = {row.scid: row for row in connection.execute(_current)}
-            idle = set(connection.scalars(select(out_of_service)))
-            machine_last = connection.execute(standing.order_by(alarms.c.kind == "machine"))
-            alarmed = {row.scid: row._asdict() for row in machine_last}
-        now, found = time.time(), []
-        for scid in view.placed(site, line).values():
-            if scid not in view.revoked:
-                row = rows.get(scid)
-                fields = self._fields(view, scid, row, idle, now)
-                if row and row.sparkline and not row.repaired:
-                    fields["trend"] = from_json(row.sparkline)["points"]
-                fields["link"] = (fields.get("link") or {}).get("status")
-                found.append(Machine(**fields, alarm=alarmed.get(scid)))
-        return sorted(found, key=_urgency)
+        return [self._fields(view, scid, rows.get(scid), idle, now) for scid in scids]
 
     def _fields(
         self, view: View, scid: str, row: Row[Any] | None, idle: Container[str], now: float
@@ -96,6 +89,8 @@ class Floor:
             fields["last_frame"] = {"epoch": fields["epoch"], "seq": last_seq}
             if row.repaired:
                 fields |= _REPAIRED
+            elif row.sparkline:
+                fields["trend"] = from_json(row.sparkline)["points"]
             if self._is_stale(profile, row.received_at, now):
                 silence = f"silent for {now - row.received_at:.0f} s; it was {fields['status']}"
                 fields |= _stale(silence, advise("stale", None))
@@ -118,25 +113,37 @@ class Floor:
         ]
 
     def statuses(self, view: View) -> dict[str, Status]:
-        """The status of each device that is not revoked, by SCID and in order of name."""
-        active = (scid for scid in view.by_name.values() if scid not in view.revoked)
-        statuses: dict[str, Status] = dict.fromkeys(active, "stale")
-        now = time.time()
+        """Those of the devices that are not revoked, by SCID.
+
+        The worst come first: by status, then by the least time left, then by name.
+        """
         with self._database.read() as connection:
-            rows = connection.execute(_statuses).all()
-        for scid, status, received_at, repaired in rows:
-            if scid in statuses and not self._is_stale(view.profiles[scid], received_at, now):
-                statuses[scid] = "learning" if repaired else status
-        return statuses
+            found = {scid: rest for scid, *rest in connection.execute(_briefly).all()}
+            repaired = set(connection.scalars(select(watches.c.scid).where(watches.c.repaired)))
+        now, lives_s = time.time(), dict[str, float]()
+        by_status: dict[Any, list[str]] = {status: [] for status in STATUSES}
+        for scid, profile in view.active.items():
+            status, received_at, life_s = found.get(scid, ("stale", 0, None))
+            if self._is_stale(profile, received_at, now):
+                status = "stale"
+            elif scid in repaired:
+                status = "learning"
+            elif life_s is not None:
+                lives_s[scid] = life_s
+            by_status[status].append(scid)
+        for status in NEEDS_ATTENTION:
+            by_status[status].sort(key=lambda scid: lives_s.get(scid, math.inf))
+        return {scid: status for status, scids in by_status.items() for scid in scids}
 
     def fleet(self, view: View) -> Fleet:
-        statuses = self.statuses(view)
+        statuses, profiles = self.statuses(view), view.active
         sites: dict[str, dict[str, Counter[Status]]] = defaultdict(lambda: defaultdict(Counter))
-        for scid, status in statuses.items():
-            profile = view.profiles[scid]
-            sites[profile.site][profile.line][status] += 1
-        urgent = [scid for scid, status in statuses.items() if status in NEEDS_ATTENTION]
-        urgent.sort(key=lambda scid: STATUSES.index(statuses[scid]))
+        placed = ((profiles[s].site, profiles[s].line, status) for s, status in statuses.items())
+        for (site, line, status), count in Counter(placed).items():
+            sites[site][line][status] = count
+        urgent = [
+            scid for scid in islice(statuses, MAX_ATTENTION) if statuses[scid] in NEEDS_ATTENTION
+        ]
         with self._database.read() as connection:
             states = Counter(connection.scalars(select(state).select_from(alarms).where(is_open)))
             orders = select(func.count()).where(work_orders.c.closed_at.is_(None))
@@ -156,7 +163,7 @@ class Floor:
                 )
                 for site, lines in sorted(sites.items())
             ],
-            attention=self.health(view, urgent[:MAX_ATTENTION]),
+            attention=self.health(view, urgent),
             refused=total(report.frames for _, report in self._edges.reports().values()).refused,
         )
 

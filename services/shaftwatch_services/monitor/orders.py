@@ -8,22 +8,27 @@ from shaftwatch.messages.orders import MAX_ORDERS, Advice, Order
 from shaftwatch_services.monitor.tables import advisories, latest, orders
 
 WAVEFORM = "waveform"
+# A broker can lose what it retained, so advice is published again this often while it lasts.
+REPEAT_S = 60
 
 
 def place(connection: Connection, scid: str, advice: Advice | None) -> None:
-    """It replaces the device's waiting order on the same subject."""
+    """It replaces the device's last order on the same subject."""
     key = {"scid": scid, "subject": advice.action if advice else WAVEFORM}
     connection.execute(orders.delete().filter_by(**key))
-    text = advice.model_dump_json() if advice else None
-    connection.execute(orders.insert(), {**key, "advice": text, "done": False})
+    text, until = (advice.model_dump_json(), advice.expires_at.timestamp()) if advice else (None, 0)
+    connection.execute(orders.insert(), {**key, "advice": text, "repeat_until": until})
 
 
-def waiting(connection: Connection, edge: str) -> list[Order]:
+def waiting(connection: Connection, edge: str, now: float) -> list[Order]:
     """A device's orders go to the edge that last assessed it or, before that, to any."""
+    again = (orders.c.done_at < now - REPEAT_S) & (orders.c.repeat_until > now)
     query = (
         select(orders)
         .outerjoin(latest, latest.c.scid == orders.c.scid)
-        .where(~orders.c.done, or_(latest.c.edge == edge, latest.c.edge.is_(None)))
+        .where(
+            orders.c.done_at.is_(None) | again, or_(latest.c.edge == edge, latest.c.edge.is_(None))
+        )
         .order_by(orders.c.id)
         .limit(MAX_ORDERS)
     )
@@ -35,15 +40,13 @@ def waiting(connection: Connection, edge: str) -> list[Order]:
     ]
 
 
-def finish(connection: Connection, ids: Collection[int]) -> None:
-    among = orders.c.id.in_(ids)
-    published = orders.delete().where(among, orders.c.subject != WAVEFORM)
-    texts = connection.scalars(published.returning(orders.c.advice)).all()
+def finish(connection: Connection, ids: Collection[int], now: float) -> None:
+    done = orders.update().where(orders.c.id.in_(ids)).values(done_at=now)
+    texts = filter(None, connection.scalars(done.returning(orders.c.advice)).all())
     sent = advisories.c.id.in_([Advice.model_validate_json(text).id for text in texts])
     connection.execute(
         advisories.update().where(sent).filter_by(state="approved").values(state="sent")
     )
-    connection.execute(orders.update().where(among).values(done=True))
 
 
 def awaits_waveform(connection: Connection, scid: str) -> bool:

@@ -16,7 +16,7 @@ from shaftwatch_services.monitor.alarms.episodes import Episodes
 from shaftwatch_services.monitor.alarms.watching import follow
 from shaftwatch_services.monitor.rollups import roll_up
 from shaftwatch_services.monitor.sparklines import Sparkline
-from shaftwatch_services.monitor.tables import batches, latest, results
+from shaftwatch_services.monitor.tables import batches, latest, reports, results
 from shaftwatch_services.monitor.tallies import count_shadows
 from shaftwatch_services.runtime.database import Database, insert_for, upsert
 from shaftwatch_services.runtime.directory.view import View
@@ -68,13 +68,17 @@ class Results:
                     new.remove(result.id)
                     by_device[scid].append(result)
                     stored.append((scid, result.measured_us, text))
+            now = time.time()
+            connection.execute(
+                reports.update().filter_by(scid=envelope.scid).values(delivered_at=now)
+            )
             if stored:
                 hashes = b"".join(leaf_hash(text.encode()) for text in batch.results)
                 sealed = {"root": root, "seal": batch.seal, "leaf_hashes": hashes}
                 newest_us = max(result.measured_us for _, result in items)
                 upsert(connection, batches, [sealed | {"newest_us": newest_us}])
                 in_order = advance(connection, by_device)
-                follow(Episodes(connection, view, time.time()), in_order)
+                follow(Episodes(connection, view, now), in_order)
                 roll_up(connection, stored)
                 count_shadows(connection, by_device)
         return len(stored)
@@ -102,6 +106,7 @@ def advance(connection: Connection, by_device: dict[str, list[Result]]) -> dict[
                 "received_at": current.received_at.timestamp(),
                 "result": current.model_dump_json(),
                 "edge": scid_of(current.edge_did),
+                "life_s": current.remaining_life_s and current.remaining_life_s.median,
                 "sparkline": to_json(sparkline).decode(),
             }
         )

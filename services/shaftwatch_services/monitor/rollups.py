@@ -88,5 +88,5 @@ def catch_up(database: Database) -> None:
         done = unrolled.delete().where(unrolled.c.id.in_(oldest)).returning(unrolled.c.id)
         ids = connection.scalars(done).all()
         query = select(*results.c["scid", "measured_us", "result"]).where(results.c.id.in_(ids))
-        roll_up(connection, connection.execute(query).tuples().all())
+        roll_up(connection, [(r.scid, r.measured_us, r.result) for r in connection.execute(query)])
     time.sleep(0.1 if ids else 3600)

@@ -71,6 +71,10 @@ latest = Table(
     Column("edge", Text),
     # The trend line over this life, as JSON.
     Column("sparkline", Text),
+    # The median of its remaining life.
+    Column("life_s", Double),
+    # All that it takes to count and rank the fleet, without reading the wide rows.
+    Index("ix_monitor_latest_fleet", "scid", "status", "received_at", "life_s", "edge"),
 )
 
 # What the alarms remember of each device, as JSON, with the fields that they search by.
@@ -93,6 +97,8 @@ reports = Table(
     # Its latest unbroken time online.
     Column("online_since", Double),
     Column("online_until", Double),
+    # When it last delivered, or had nothing to.
+    Column("delivered_at", Double),
 )
 
 # What a candidate said beside one current version on one device, as JSON.
@@ -133,7 +139,7 @@ waveforms = Table(
     Index("ix_monitor_waveforms_history", "scid", "measured_us", "id"),
 )
 
-# `subject` is `waveform` or an advisory's action. A request stays, `done`, until it is answered.
+# `subject` is `waveform` or an advisory's action. A request stays until it is answered.
 orders = Table(
     "monitor_orders",
     metadata,
@@ -141,7 +147,8 @@ orders = Table(
     Column("scid", Text, nullable=False),
     Column("subject", Text, nullable=False),
     Column("advice", Text),
-    Column("done", Boolean, nullable=False),
+    Column("done_at", Double),
+    Column("repeat_until", Double, nullable=False),
     sqlite_autoincrement=True,
 )
 
@@ -180,7 +187,6 @@ alarms = Table(
     Column("acknowledged_by", Text),
     Column("shelved_until", Double),
     Column("suppressed", Boolean, nullable=False),
-    Column("reminded_at", Double),
     Column("closed_at", Double),
     Column("from_us", BigInteger),
     Column("to_us", BigInteger),

@@ -65,6 +65,8 @@ def _issue(connection: Connection, holder: Caller, by: str, expires_at: float | 
 
 def _derive(connection: Connection, caller: Caller, kind: Kind, lasts_s: float) -> NewToken:
     """A link or a session for this caller, which cannot outlive their named token."""
+    if caller.kind == "session":
+        raise InputError("a session cannot renew itself: sign in with a token, or a new link")
     now, parent = time.time(), caller.id if caller.kind == "token" else caller.parent
     own = tokens.c.kind != "token", tokens.c.name == caller.name
     kept = select(tokens.c.id).where(*own, valid_at(now)).order_by(tokens.c.created_at.desc())

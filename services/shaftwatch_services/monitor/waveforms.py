@@ -28,7 +28,7 @@ of_an_episode = exists().select_from(alarms).where(in_episode).correlate(wavefor
 label = (
     select(case({NOTHING_FOUND: HEALTHY}, value=work_orders.c.finding, else_=work_orders.c.finding))
     .join_from(work_orders, alarms, alarms.c.id == work_orders.c.id)
-    .where(in_episode, work_orders.c.finding.is_not(None))
+    .where(in_episode)
     .order_by(alarms.c.id.desc())
     .limit(1)
     .correlate(waveforms)

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection, Row, select
 
 from shaftwatch.condition.states import Fault
 from shaftwatch.errors import ConflictError, NotFoundError
@@ -19,12 +19,13 @@ from shaftwatch_services.monitor.alarms.schemas import (
 )
 from shaftwatch_services.monitor.audit import MONITOR
 from shaftwatch_services.monitor.notifications.queue import News, enqueue
-from shaftwatch_services.monitor.tables import alarms, work_orders
+from shaftwatch_services.monitor.tables import alarms, events, work_orders
 from shaftwatch_services.runtime.directory.view import View
 
 AlarmRow = Row[Any]
-# An alarm that comes and goes with nobody looking is announced again at most this often.
-REMINDER_GAP_S = 3600
+# An alarm that comes and goes with nobody looking is announced again only after this much quiet.
+QUIET_S = 3600
+_AGAIN = "raised_again"
 _UNSEEN = {"acknowledged_at": None, "acknowledged_by": None}
 _QUIET = ("shelved", "suppressed", "out_of_service")
 
@@ -77,9 +78,11 @@ class Episodes:
             if kind == "machine":
                 self.open_work_order(id_)
             return self.step(self.get(id_), MONITOR, "raised", str(cause), "raised")
-        if row.active:
-            return row
-        return self.remind(row, "raised_again", str(cause), returned_at=None, **asdict(cause))
+        return row if row.active else self.sound_again(row, cause)
+
+    def sound_again(self, row: AlarmRow, cause: Cause) -> AlarmRow:
+        changes = asdict(cause) | {"severity": row.severity, "returned_at": None}
+        return self.remind(row, _AGAIN, str(cause), **changes)
 
     def open_work_order(self, id_: int) -> None:
         self.connection.execute(work_orders.insert(), {"id": id_, "opened_at": self.now})
@@ -90,16 +93,18 @@ class Episodes:
         return self.step(row, MONITOR, "escalated", str(cause), "escalated", **changes)
 
     def remind(self, row: AlarmRow, action: str, detail: str, **changes: object) -> AlarmRow:
-        due = row.acknowledged_at or self.now - (row.reminded_at or 0) > REMINDER_GAP_S
-        changes |= {**_UNSEEN, "reminded_at": self.now} if due else _UNSEEN
-        return self.step(row, MONITOR, action, detail, "reminder" if due else None, **changes)
+        news: News | None = (
+            "reminder" if row.acknowledged_at or not self._lately(row, action) else None
+        )
+        return self.step(row, MONITOR, action, detail, news, **changes, **_UNSEEN)
 
     def clear(self, row: AlarmRow, at: float) -> AlarmRow:
+        """While it chatters no return is told, so the last word is never a false all-clear."""
         if not row.active:
             return row
-        chatters = self.now - (row.reminded_at or 0) <= REMINDER_GAP_S
-        news: News | None = None if chatters else "returned"
-        return self._settle(self.step(row, MONITOR, "returned", "", news, returned_at=at))
+        news: News | None = None if self._lately(row, _AGAIN) else "returned"
+        changes = {"returned_at": at, "suppressed": False}
+        return self._settle(self.step(row, MONITOR, "returned", "", news, **changes))
 
     def acknowledge(self, row: AlarmRow, by: str, note: str) -> AlarmRow:
         if row.acknowledged_at is not None:
@@ -141,6 +146,10 @@ class Episodes:
         if news and row.state not in _QUIET:
             enqueue(self.connection, news, self.show(row), detail, self.now)
         return row
+
+    def _lately(self, row: AlarmRow, action: str) -> bool:
+        same = select(events.c.id).filter_by(alarm=row.id, action=action).limit(1)
+        return bool(self.connection.scalar(same.where(events.c.at > self.now - QUIET_S)))
 
     def _settle(self, row: AlarmRow) -> AlarmRow:
         """Back to normal and seen, an episode ends by itself, unless its work order ends it."""

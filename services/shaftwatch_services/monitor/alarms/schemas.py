@@ -70,7 +70,7 @@ class Alarm(Placed):
     id: int
     kind: Kind
     state: State
-    severity: Severity = Field(description="The worst since it was last raised.")
+    severity: Severity = Field(description="The worst in this episode.")
     active: bool = Field(description="Whether its condition stands.")
     fault: Fault | None
     evidence: list[str]

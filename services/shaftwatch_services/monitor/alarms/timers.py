@@ -19,6 +19,7 @@ from shaftwatch_services.runtime.database import Database
 from shaftwatch_services.runtime.directory.follower import Follower
 
 _LOOK_S = 2.0
+STUCK_AFTER_S = 300
 # A sensor that sends in bursts is not silent between them, whatever its profile says.
 _MISSED_RECORDS = 3
 _EDGE_ADVICE = "Check the edge's host, its broker and its network. Its devices are not alarmed."
@@ -46,18 +47,20 @@ class Timers:
 
     def _look_at_edge(self, episodes: Episodes, edge: Row[Any]) -> None:
         now, alarm = episodes.now, episodes.find(edge.scid, "edge")
-        online_until = edge.online_until or 0
-        if now - online_until < OFFLINE_AFTER_S or edge.scid in episodes.view.revoked:
+        online = now - (edge.online_until or 0) < OFFLINE_AFTER_S
+        stuck_s = now - max(edge.delivered_at or 0, edge.online_since or 0)
+        if (online and stuck_s < STUCK_AFTER_S) or edge.scid in episodes.view.revoked:
             if alarm and alarm.active:
                 episodes.clear(alarm, now)
                 _suppress(episodes, edge.scid, False)
             self._look_for_silence(episodes, edge)
         # While the monitor itself was away, no edge could report.
         elif now - self._started_at >= OFFLINE_AFTER_S and not (alarm and alarm.active):
-            problems = EdgeReport.model_validate_json(edge.report).problems
-            reports_in = now - edge.reported_at < OFFLINE_AFTER_S
-            silence = f"it has not reported for {spoken(now - edge.reported_at)}"
-            evidence = problems if reports_in else [silence]
+            evidence = EdgeReport.model_validate_json(edge.report).problems
+            if online:
+                evidence.insert(0, f"it has delivered none of its results for {spoken(stuck_s)}")
+            elif now - edge.reported_at >= OFFLINE_AFTER_S:
+                evidence = [f"it has not reported for {spoken(now - edge.reported_at)}"]
             episodes.sound(edge.scid, "edge", Cause("critical", evidence, _EDGE_ADVICE), now)
             _suppress(episodes, edge.scid, True)
 
@@ -99,7 +102,9 @@ class Timers:
 def _suppress(episodes: Episodes, edge: str, suppressed: bool) -> None:
     """A dead edge explains its devices' silence."""
     own = alarms.c.scid.in_(select(latest.c.scid).filter_by(edge=edge))
-    query = all_alarms.where(is_open, own, alarms.c.kind == "silence")
+    query = all_alarms.where(
+        is_open, own, alarms.c.kind == "silence", alarms.c.returned_at.is_(None)
+    )
     action, why = ("suppressed", "its edge is down") if suppressed else ("unsuppressed", "")
     for row in episodes.connection.execute(query.where(alarms.c.suppressed != suppressed)).all():
         episodes.step(row, MONITOR, action, why, None, suppressed=suppressed)

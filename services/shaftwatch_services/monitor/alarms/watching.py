@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 
 from shaftwatch.messages.results import Result
 from shaftwatch_services.monitor.alarms.episodes import AlarmRow, Cause, Episodes
-from shaftwatch_services.monitor.alarms.policy import Condition, Policy, Severity, Watch, rank
+from shaftwatch_services.monitor.alarms.policy import Policy, Severity, Standing, Watch, rank
 from shaftwatch_services.monitor.alarms.schemas import Kind, all_alarms, is_open
 from shaftwatch_services.monitor.audit import MONITOR
 from shaftwatch_services.monitor.tables import alarms, out_of_service, policy, watches
@@ -46,7 +46,7 @@ def save_watches(connection: Connection, changed: Mapping[str, Watch]) -> None:
 def report_trouble(episodes: Episodes, scid: str, kind: Kind, cause: Cause, at: float) -> None:
     """A failing machine often takes its sensor with it. That is news of the same episode."""
     machine = episodes.find(scid, "machine")
-    if machine and not episodes.find(scid, kind):
+    if machine and machine.active and machine.state != "shelved" and not episodes.find(scid, kind):
         episodes.remind(machine, kind, "; ".join(cause.evidence[:1]))
     else:
         episodes.sound(scid, kind, cause, at)
@@ -69,17 +69,18 @@ def follow(episodes: Episodes, results: Mapping[str, Sequence[Result]]) -> None:
         for result in new:
             if not _is_of_this_life(watch, result):
                 continue
-            was_faulty, at = watch.sensor.stands, result.measured_at.timestamp()
+            was_faulty, stood = watch.sensor.level, watch.machine.level
+            at = result.measured_at.timestamp()
             watch.add(result.status, result.measured_us, rules)
             if scid in idle:
-                watch.machine, watch.sensor = Condition(), Condition()
+                watch.machine, watch.sensor = Standing(), Standing()
                 continue
-            machine = _judge_machine(episodes, scid, machine, watch, result, rules)
-            if watch.sensor.stands and not was_faulty:
+            machine = _judge_machine(episodes, scid, machine, watch, stood, result, rules)
+            if watch.sensor.level and not was_faulty:
                 cause = Cause("warning", result.evidence, result.advice)
                 report_trouble(episodes, scid, "sensor", cause, at)
                 machine, sensor = episodes.find(scid, "machine"), episodes.find(scid, "sensor")
-            elif sensor and watch.sensor.is_gone(rules):
+            elif sensor and watch.sensor.well.clears(rules):
                 sensor = episodes.clear(sensor, at)
     save_watches(connection, known)
 
@@ -97,20 +98,24 @@ def _judge_machine(
     scid: str,
     alarm: AlarmRow | None,
     watch: Watch,
+    stood: int,
     result: Result,
     rules: Policy,
 ) -> AlarmRow | None:
-    """Returns the device's open episode, as it then is."""
-    level, at = rank(result.status), result.measured_at.timestamp()
-    if alarm and watch.machine.is_gone(rules):
+    """`stood` is the level before this result. Returns the open episode, as it then is."""
+    level, at = watch.machine.level, result.measured_at.timestamp()
+    if alarm and watch.machine.well.clears(rules):
         return episodes.clear(alarm, at)
-    if not watch.machine.stands or level < rank(rules.level) or level <= watch.dismissed:
+    if not level or rank(result.status) != level or not (alarm or watch.is_news(result.fault)):
         return alarm
     cause = Cause(cast(Severity, result.status), result.evidence, result.advice, result.fault)
     if alarm and level > rank(alarm.severity):
         alarm = episodes.escalate(alarm, cause)
     elif not alarm or not alarm.active:
+        watch.dismissed = 0
         alarm = episodes.sound(scid, "machine", cause, at, from_us=watch.onset_us)
+    elif result.status == "critical" and stood < level:
+        return episodes.sound_again(alarm, cause)
     elif alarm.fault in (None, "unclear") and result.fault not in (None, "none", "unclear"):
         named = asdict(cause) | {"severity": alarm.severity}
         return episodes.step(alarm, MONITOR, "named", str(cause), None, **named)

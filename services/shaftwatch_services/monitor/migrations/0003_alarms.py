@@ -10,6 +10,13 @@ down_revision = "0002"
 def upgrade() -> None:
     op.add_column("monitor_latest", sa.Column("edge", sa.Text()))
     op.add_column("monitor_latest", sa.Column("sparkline", sa.Text()))
+    op.add_column("monitor_latest", sa.Column("life_s", sa.Double()))
+    op.create_index(
+        "ix_monitor_latest_fleet",
+        "monitor_latest",
+        ["scid", "status", "received_at", "life_s", "edge"],
+    )
+    op.add_column("monitor_reports", sa.Column("delivered_at", sa.Double()))
     op.add_column("monitor_reports", sa.Column("online_since", sa.Double()))
     op.add_column("monitor_reports", sa.Column("online_until", sa.Double()))
     op.create_table(
@@ -46,7 +53,8 @@ def upgrade() -> None:
         sa.Column("scid", sa.Text(), nullable=False),
         sa.Column("subject", sa.Text(), nullable=False),
         sa.Column("advice", sa.Text()),
-        sa.Column("done", sa.Boolean(), nullable=False),
+        sa.Column("done_at", sa.Double()),
+        sa.Column("repeat_until", sa.Double(), nullable=False),
         sqlite_autoincrement=True,
     )
     op.create_table(
@@ -78,7 +86,6 @@ def upgrade() -> None:
         sa.Column("acknowledged_by", sa.Text()),
         sa.Column("shelved_until", sa.Double()),
         sa.Column("suppressed", sa.Boolean(), nullable=False),
-        sa.Column("reminded_at", sa.Double()),
         sa.Column("closed_at", sa.Double()),
         sa.Column("from_us", sa.BigInteger()),
         sa.Column("to_us", sa.BigInteger()),

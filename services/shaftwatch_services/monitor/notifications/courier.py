@@ -24,12 +24,12 @@ MAX_DIGEST = 20
 log = logging.getLogger(__name__)
 
 
-def deliver(notifier: Row[Any], some: Sequence[Notice], dashboard: str | None) -> None:
+def deliver(notifier: Row[Any], oldest: Sequence[Notice], dashboard: str | None) -> int:
+    """Send one message, and return how many of these notices it held."""
     if notifier.kind == "apprise":
-        messages.send(notifier.url, some, dashboard)
-    else:
-        for notice in some:
-            webhooks.post(notifier.url, notifier.secret, notice)
+        return messages.send(notifier.url, oldest, dashboard)
+    webhooks.post(notifier.url, notifier.secret, oldest[0])
+    return 1
 
 
 class Courier:
@@ -54,16 +54,15 @@ class Courier:
 
     def drain(self, notifier: Row[Any]) -> None:
         oldest = select(notices).filter_by(notifier=notifier.id).order_by(notices.c.id)
-        oldest = oldest.limit(MAX_DIGEST if notifier.kind == "apprise" else 1)
         change, failures = notifiers.update().filter_by(id=notifier.id), notifier.failures
         try:
             while True:
                 with self._database.read() as connection:
-                    rows = connection.execute(oldest).all()
+                    rows = connection.execute(oldest.limit(MAX_DIGEST)).all()
                 if not rows:
                     break
                 some = [Notice.model_validate_json(row.notice) for row in rows]
-                deliver(notifier, some, self._dashboard)
+                rows = rows[: deliver(notifier, some, self._dashboard)]
                 now, failures = time.time(), 0
                 sent = {"last_sent_at": now, "next_at": now + LEASE_S}
                 with self._database.write() as connection:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from shaftwatch.errors import InputError, UnavailableError
@@ -48,20 +49,26 @@ def _paragraph(notice: Notice, dashboard: str | None) -> str:
     return "\n".join(filter(None, lines))
 
 
-def send(url: str, notices: Sequence[Notice], dashboard: str | None) -> None:
-    """Notices that have gathered go as one message, headed by the worst."""
+def _urgency(notice: Notice) -> int:
+    return rank(notice.alarm.severity) if notice.alarm and notice.type not in _ENDED else 0
 
-    def urgency(notice: Notice) -> int:
-        return rank(notice.alarm.severity) if notice.alarm and notice.type not in _ENDED else 0
 
-    worst = max(notices, key=urgency)
-    more = f", and {len(notices) - 1} more" if len(notices) > 1 else ""
-    sent = open_service(url).notify(
-        "\n\n".join(_paragraph(notice, dashboard) for notice in notices).translate(_INERT),
+def send(url: str, notices: Sequence[Notice], dashboard: str | None) -> int:
+    """Send as many as fit one message of this service, headed by the worst. Returns how many."""
+    service = open_service(url)
+    # Half, since escaping lengthens it. A service refuses a longer message at every try.
+    room = service[0].body_maxlen // 2
+    paragraphs = [_paragraph(notice, dashboard) for notice in notices]
+    count = max(sum(length <= room for length in accumulate(len(p) + 2 for p in paragraphs)), 1)
+    worst = max(notices[:count], key=_urgency)
+    more = f", and {count - 1} more" if count > 1 else ""
+    sent = service.notify(
+        "\n\n".join(paragraphs[:count])[:room].translate(_INERT),
         (_headline(worst) + more).translate(_INERT),
-        ("info", "warning", "warning", "failure")[urgency(worst)],
+        ("info", "warning", "warning", "failure")[_urgency(worst)],
         body_format="text",
         timeout=TIMEOUT_S,
     )
     if not sent:
         raise UnavailableError("the service did not take the message")
+    return count

@@ -84,10 +84,11 @@ def withdraw(episodes: Episodes, row: Row[Any], by: str) -> None:
     _end_all(episodes, advisories.c.id == row.id, "withdrawn", by)
 
 
-def end_with(episodes: Episodes, alarm: int, by: str, repaired: bool) -> None:
+def end_with(episodes: Episodes, alarm: AlarmRow, by: str, repaired: bool) -> None:
     """A machine that was not repaired stays slowed down until a person says otherwise."""
-    states = ("proposed", *IN_FORCE) if repaired else ("proposed",)
-    standing = (advisories.c.alarm == alarm) & advisories.c.state.in_(states)
+    standing = (advisories.c.alarm == alarm.id) & (advisories.c.state == "proposed")
+    if repaired:
+        standing |= (advisories.c.scid == alarm.scid) & advisories.c.state.in_(IN_FORCE)
     _end_all(episodes, standing, "withdrawn", by)
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from fastapi import APIRouter
 from pydantic import AfterValidator, AwareDatetime, BaseModel, Field
+from pydantic_core import from_json
 from sqlalchemy import Connection, Row, case, func, select
 
 from shaftwatch.condition.states import Fault, NamedFault
@@ -14,9 +15,9 @@ from shaftwatch.messages.fields import Text
 from shaftwatch_services.monitor.access import Who
 from shaftwatch_services.monitor.acting import NoteText, acting
 from shaftwatch_services.monitor.alarms.episodes import AlarmRow, Episodes
-from shaftwatch_services.monitor.alarms.policy import Condition, Severity, rank
+from shaftwatch_services.monitor.alarms.policy import Severity, Standing, rank
 from shaftwatch_services.monitor.alarms.schemas import Kind, Placed, placed
-from shaftwatch_services.monitor.alarms.watching import load_watch, save_watches
+from shaftwatch_services.monitor.alarms.watching import load_watch, read_policy, save_watches
 from shaftwatch_services.monitor.paging import Before, Limit, Number, newest_first
 from shaftwatch_services.monitor.tables import alarms, latest, waveforms, work_orders
 from shaftwatch_services.monitor.waveforms import HEALTHY, NOTHING_FOUND, in_episode
@@ -37,6 +38,8 @@ def _as_label(text: str) -> str:
     words = " ".join(text.lower().split())
     if words in ("", "unknown"):
         raise ValueError(f"say what was found, or {NOTHING_FOUND}")
+    if not words[0].isalnum():
+        raise ValueError("a finding starts with a letter or a digit, as it goes into spreadsheets")
     return _KNOWN.get(re.sub("[ -]", "_", words), words)
 
 
@@ -103,15 +106,18 @@ def _get_open(connection: Connection, id_: int) -> Row[Any]:
 def _end_episode(episodes: Episodes, alarm: AlarmRow, by: str, body: Closing, life: object) -> None:
     """`life` is the `relearn_at` that a repair has set, in seconds."""
     connection, watch = episodes.connection, load_watch(episodes.connection, alarm.scid)
+    current = connection.scalar(select(latest.c.result).filter_by(scid=alarm.scid))
+    named = current and from_json(current)["fault"]
     if alarm.kind == "machine" and body.repaired and watch.life_s != life:
         watch.repaired_at = episodes.now
     elif alarm.kind == "machine" and alarm.active and not body.repaired:
-        watch.dismissed = rank(alarm.severity)
+        watch.dismissed = max(watch.machine.level, rank(read_policy(connection).level))
+        watch.dismissed_faults = [each for each in (alarm.fault, body.finding, named) if each]
     # Trouble with the sensor that outlasts this episode raises an alarm of its own.
-    watch.sensor, watch.onset_us = Condition(), None if alarm.kind == "machine" else watch.onset_us
-    if connection.scalar(select(latest.c.scid).filter_by(scid=alarm.scid)):
+    watch.sensor, watch.onset_us = Standing(), None if alarm.kind == "machine" else watch.onset_us
+    if current:
         save_watches(connection, {alarm.scid: watch})
-    advisories.end_with(episodes, alarm.id, by, body.repaired)
+    advisories.end_with(episodes, alarm, by, body.repaired and alarm.kind == "machine")
     words = [body.finding.replace("_", " "), "repaired" * body.repaired, body.note]
     episodes.close(alarm, by, "; ".join(filter(None, words)), to_us=watch.last_us)
 

@@ -97,6 +97,11 @@ class View:
         names = {profile.name: scid for scid, profile in self.profiles.items()}
         return {name: names[name] for name in sorted(names)}
 
+    @cached_property
+    def active(self) -> dict[str, Profile]:
+        """The profiles of the devices that are not revoked, by SCID and in order of name."""
+        return {s: self.profiles[s] for s in self.by_name.values() if s not in self.revoked}
+
     def placed(self, site: str | None, line: str | None) -> dict[str, str]:
         """The part of `by_name` that is in this site and on this line. None is any."""
         if site is None and line is None:
