@@ -1,7 +1,6 @@
 """Commands that run the stack."""
 
 import os
-from contextlib import nullcontext
 from importlib import import_module
 from typing import Annotated, Literal
 
@@ -39,7 +38,7 @@ def serve(
     supervised: Supervised = False,
 ) -> None:
     """Run one service. The edge listens on P+3, and a witness on P+4."""
-    from shaftwatch_services.runtime.files import exclusively
+    from shaftwatch_services.runtime.files import exclusively, jointly
     from shaftwatch_services.runtime.process import end_with_parent, start_logging
     from shaftwatch_services.runtime.provision import ensure_provisioned
     from shaftwatch_services.runtime.settings import load_settings
@@ -53,9 +52,10 @@ def serve(
     ensure_provisioned(settings, service)
     package = "runtime.broker" if service == "broker" else service
     lock = settings.folder(service) / ".lock"
-    alone = exclusively(lock, f"the {service} is already running in {settings.data_dir}")
-    # Registries take turns in their database, so several can share one.
-    with nullcontext() if service == "registry" else alone:
+    # Replicas take turns in their database. Their lock still keeps a restore out.
+    on_postgres = service in ("monitor", "cloud") and settings.database_url is not None
+    hold = jointly if service == "registry" or on_postgres else exclusively
+    with hold(lock, f"the {service} is already running in {settings.data_dir}"):
         import_module(f"shaftwatch_services.{package}.service").serve(settings)
 
 

@@ -16,6 +16,8 @@ from sqlalchemy.exc import ArgumentError, DatabaseError
 from shaftwatch.errors import InputError, UnavailableError
 from shaftwatch_services.runtime.settings import Service, Settings
 
+# What PostgreSQL calls our connections.
+APPLICATION = "shaftwatch"
 _SQLITE_BUSY_S = 30
 # Any fixed number.
 _TURN_LOCK = 0x5AF7
@@ -40,6 +42,7 @@ class Database:
             try:
                 self._engine = create_engine(
                     parsed.set(drivername="postgresql+psycopg"),
+                    connect_args={"application_name": APPLICATION},
                     pool_pre_ping=True,
                     hide_parameters=True,
                 )
@@ -47,6 +50,8 @@ class Database:
                 raise InputError("PostgreSQL needs Shaftwatch's `postgres` extra") from None
         else:
             raise InputError("SHAFTWATCH_DATABASE_URL must be a sqlite or postgresql URL")
+        # Whether replicas may be writing to it too.
+        self.shared = self._engine.dialect.name == "postgresql"
         self._writer = self._engine.execution_options(writes=True)
 
     def read(self) -> Connection:
@@ -66,29 +71,51 @@ class Database:
                 connection.execute(text(f"SELECT pg_advisory_xact_lock({_TURN_LOCK})"))
             yield connection
 
+    def close(self) -> None:
+        self._engine.dispose()
+
     def migrate(self, package: str) -> None:
         """Apply the revisions in `<package>/migrations`, all or none."""
-        config = Config()
-        config.set_main_option("script_location", "shaftwatch_services.runtime:alembic")
-        config.set_main_option("path_separator", "newline")
-        versions = str(files(package) / "migrations")
-        config.set_main_option("version_locations", versions.replace("%", "%%"))
         try:
             with self.write_in_turn() as connection:
-                config.attributes["connection"] = connection
-                config.attributes["version_table"] = f"{package.rpartition('.')[2]}_version"
-                command.upgrade(config, "head")
-        except CommandError as error:
-            raise InputError(f"the database was written by a newer Shaftwatch: {error}") from None
+                upgrade(connection, package, "head")
         except DatabaseError as error:
             cause = str(error.orig).splitlines()[0]
             raise UnavailableError(f"cannot open the database: {cause}") from None
 
 
+def version_table(package: str) -> str:
+    return f"{package.rpartition('.')[2]}_version"
+
+
+def upgrade(connection: Connection, package: str, revision: str) -> None:
+    config = Config()
+    config.set_main_option("script_location", "shaftwatch_services.runtime:alembic")
+    config.set_main_option("path_separator", "newline")
+    versions = str(files(package) / "migrations")
+    config.set_main_option("version_locations", versions.replace("%", "%%"))
+    config.attributes.update(connection=connection, version_table=version_table(package))
+    try:
+        command.upgrade(config, revision)
+    except CommandError as error:
+        raise InputError(f"the database was written by a newer Shaftwatch: {error}") from None
+
+
+def _url_of(settings: Settings, service: Service) -> str | None:
+    """An edge and a witness must stand alone, so each has a file."""
+    if not settings.database_url or service in ("edge", "witness"):
+        return None
+    return settings.database_url.get_secret_value().replace("{service}", service)
+
+
+def postgres_url(settings: Settings, service: Service) -> str | None:
+    url = _url_of(settings, service)
+    return None if url is None or url.startswith("sqlite") else url
+
+
 def open_database(settings: Settings, service: Service) -> Database:
-    """The service's database. An edge and a witness must stand alone, so each has a file."""
-    if settings.database_url and service not in ("edge", "witness"):
-        database = Database(settings.database_url.get_secret_value())
+    if url := _url_of(settings, service):
+        database = Database(url)
     else:
         path = settings.folder(service) / f"{service}.sqlite"
         path.touch(mode=0o600)
