@@ -8,6 +8,7 @@ import threading
 import time
 from collections import ChainMap
 from collections.abc import Callable, MutableMapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import cast
 
@@ -62,6 +63,17 @@ class Follower:
                 what = "is refused" if isinstance(error, VerificationError) else "cannot be read"
                 raise UnavailableError(f"the registry's ledger {what}: {error}") from None
             return self.view
+
+    def keep_up(self) -> None:
+        """Know at least what any replica does, so that a change through one holds at all."""
+        stored = store.stored_revision(self._database)
+        if self.view.revision < stored:
+            with suppress(UnavailableError):
+                self.refresh()
+        # Reading the whole copy takes longer, but needs no registry.
+        if self.view.revision < stored:
+            with self._lock:
+                self.view = store.load(self._database)
 
     def _catch_up(self) -> bool:
         """Take the new leaves and one page of profiles, and say whether there are more."""
