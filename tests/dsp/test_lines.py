@@ -4,12 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shaftwatch.dsp.lines import MIN_HEIGHT, Lines, find_lines, pick
-from shaftwatch.dsp.record import measure_spectra
+from shaftwatch.dsp.record import Trace, measure_spectra
 from tests.condition.rig import Rig
 
 
 def lines_of(rig, signal):
-    spectra = measure_spectra(signal.astype(np.float32), 1, rig.rate_hz, 1, 0)
+    spectra = measure_spectra([Trace(signal.astype(np.float32), 1, rig.rate_hz, 1, 0)])[0]
     return find_lines(spectra.power, spectra.bin_hz, spectra.averages, 100)
 
 

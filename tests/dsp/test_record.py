@@ -3,12 +3,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shaftwatch.dsp.record import measure_spectra
+from shaftwatch.dsp.record import Trace, measure_spectra
+from shaftwatch.dsp.spectra import tukey
 from tests.condition.rig import Rig
 
 
 def measure(rig, signal, scale=1.0, segment_s=1.0):
-    return measure_spectra(signal.astype(np.float32), scale, rig.rate_hz, segment_s, 200)
+    return measure_spectra([Trace(signal.astype(np.float32), scale, rig.rate_hz, segment_s, 200)])[
+        0
+    ]
 
 
 @given(
@@ -57,3 +60,29 @@ def test_whitening_shows_impacts_under_a_tone_with_a_hundred_times_their_amplitu
     spectra = measure(rig, rig.noise(0.05) + rig.impacts(3.6, 0.2) + rig.tone(3500, 20))
     assert spectra.bands[0].whitened
     assert spectra.envelopes[0, 20:150].argmax() + 20 == 90
+
+
+@given(st.integers(64, 3000), st.floats(0.002, 0.2), st.integers(0, 99))
+def test_each_envelope_is_the_autocorrelation_of_its_bands_bins(length, top_share, seed):
+    signal = np.random.default_rng(seed).standard_normal(length).astype(np.float32)
+    [spectra] = measure_spectra([Trace(signal, 1, length, 1, top_share * length)])
+    segment = signal[: round(length / spectra.bin_hz)].astype(np.float64)
+    bins = np.fft.rfft((segment - segment.mean()) * tukey(len(segment), 0.1))
+    white = bins / (np.abs(bins) + 1e-6 * np.abs(bins).max())
+    for band, envelope in zip(spectra.bands, spectra.envelopes, strict=True):
+        low, high = (round(hz / spectra.bin_hz) for hz in (band.low_hz, band.high_hz))
+        own = (white if band.whitened else bins)[low:high]
+        lags = np.correlate(own, own, "full")[len(own) - 1 :][: len(envelope)]
+        shares = np.append(0, lags[1:] / lags[0])
+        hann = shares[1:-1] - (shares[2:] + shares[:-2]) / 2
+        assert envelope[1:-1] == pytest.approx(4 / 3 * np.abs(hann) ** 2, rel=0.01, abs=1e-5)
+
+
+@given(st.lists(st.tuples(st.sampled_from([1024, 1500, 4000]), st.floats(0, 150)), max_size=9))
+def test_a_trace_gives_the_same_spectra_in_any_company(shapes):
+    rng = np.random.default_rng(0)
+    traces = [Trace(rng.random(n, np.float32), 1, 1024, 1, top_hz) for n, top_hz in shapes]
+    for trace, together in zip(traces, measure_spectra(traces), strict=True):
+        [alone] = measure_spectra([trace])
+        np.testing.assert_allclose(together.power, alone.power, 1e-4, 1e-12)
+        np.testing.assert_allclose(together.envelopes, alone.envelopes, 1e-3, 1e-9)

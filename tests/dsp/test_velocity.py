@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from shaftwatch.dsp.record import measure_spectra
+from shaftwatch.dsp.record import Trace, measure_spectra
 from shaftwatch.dsp.velocity import band_power, gives_velocity, velocity_power
 from tests.condition.rig import G_MM_S2, Rig
 
 
 def velocity(rig, signal, unit="g"):
-    spectra = measure_spectra(signal.astype(np.float32), 1, rig.rate_hz, 2, 0)
+    spectra = measure_spectra([Trace(signal.astype(np.float32), 1, rig.rate_hz, 2, 0)])[0]
     return np.sqrt(band_power(velocity_power(spectra, unit, 1000), spectra.bin_hz, 10, 1000))
 
 

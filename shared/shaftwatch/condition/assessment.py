@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from shaftwatch.condition.baseline import FIRST_RECORDS, Baseline
 from shaftwatch.condition.diagnosis import Diagnosis, diagnose
-from shaftwatch.condition.examination import Examination, examine, is_vibration
+from shaftwatch.condition.examination import Examination, examine_all, is_vibration
 from shaftwatch.condition.findings import Finding, Level
 from shaftwatch.condition.memory import Memory
 from shaftwatch.condition.nameplate import DEFAULT_LEARNING_DAYS, Nameplate
@@ -58,6 +58,10 @@ class Subject:
     learning_days: float = DEFAULT_LEARNING_DAYS
     trend: TrendModel | None = None
 
+    @property
+    def speed(self) -> float | None:
+        return self.nameplate.rpm if self.rpm is None else self.rpm
+
 
 @dataclass(frozen=True)
 class Case:
@@ -80,10 +84,15 @@ def assess_cases(subjects: Sequence[Subject], steps: int) -> list[Case]:
     """As `assess`, keeping what a second opinion needs."""
     screened = [_screen(subject) for subject in subjects]
     opinions = consult_models([subject for subject, _ in screened], steps)
+    examinations = examine_all(
+        [(each.recording, each.speed, each.nameplate) for each, _ in screened]
+    )
     cases: list[Case] = []
     questions: dict[TrendModel, dict[int, Question]] = defaultdict(dict)
-    for (subject, problems), opinion in zip(screened, opinions, strict=True):
-        cases.append(Case(subject, _assess(subject, opinion, problems)))
+    for (subject, problems), examination, opinion in zip(
+        screened, examinations, opinions, strict=True
+    ):
+        cases.append(Case(subject, _assess(subject, examination, opinion, problems)))
         # Asked now, since a later record of the same device moves its life on.
         if subject.trend and subject.memory and subject.memory.life.ready:
             question = Question.about(subject.memory.life, subject.trend)
@@ -130,10 +139,11 @@ def consult_models(subjects: Sequence[Subject], steps: int) -> list[Opinion | No
     return opinions
 
 
-def _assess(subject: Subject, opinion: Opinion | None, problems: list[str]) -> Assessment:
+def _assess(
+    subject: Subject, examination: Examination, opinion: Opinion | None, problems: list[str]
+) -> Assessment:
     recording, nameplate, memory = subject.recording, subject.nameplate, subject.memory
-    rpm = nameplate.rpm if subject.rpm is None else subject.rpm
-    examination = examine(recording, rpm, nameplate)
+    rpm = subject.speed
     baselines: Sequence[Baseline | None] = [None] * len(recording.channels)
     if subject.reference is not None:
         baselines = baselines_from(subject.reference, examination, nameplate)

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 from shaftwatch.errors import InputError
 
@@ -88,6 +89,7 @@ _WAY_OUT = (
 )
 
 
+@lru_cache(maxsize=1024)
 def bearing_orders(text: str) -> FaultOrders:
     """The orders for a designation, such as `SKF 6205-2RS`, or dimensions, such as `9x7.94x39.04`.
 

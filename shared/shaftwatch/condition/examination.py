@@ -1,6 +1,7 @@
 """Measures a record: everything that is computed from its samples, and nothing that is judged."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,7 @@ from shaftwatch.condition.checks import find_clipping, find_gap, find_ski_slope,
 from shaftwatch.condition.nameplate import Nameplate
 from shaftwatch.condition.speed import Shaft, find_shaft
 from shaftwatch.dsp.lines import Lines, find_lines
-from shaftwatch.dsp.record import MIN_ENVELOPE_CYCLES, Spectra, measure_spectra
+from shaftwatch.dsp.record import MIN_ENVELOPE_CYCLES, Spectra, Trace, measure_spectra
 from shaftwatch.dsp.shape import Shape, measure_shape
 from shaftwatch.dsp.spectra import Values
 from shaftwatch.dsp.velocity import integrations, is_motion, velocity_power
@@ -86,79 +87,97 @@ def is_vibration(unit: str | None) -> bool:
 
 def examine(recording: Recording, rpm: float | None, nameplate: Nameplate) -> Examination:
     """`rpm` is where the search for the shaft's speed starts."""
-    given_hz = rpm / 60 if rpm and is_vibration(recording.unit) else None
-    orders, teeth = nameplate.orders(), nameplate.teeth
-    top_order = _top_order(orders)
-    channels = tuple(
-        _measure(name, np.ascontiguousarray(samples), recording, given_hz, top_order, teeth or 0)
-        for name, samples in zip(recording.channels, recording.samples.T, strict=True)
-    )
-    usable = [channel for channel in channels if channel.usable]
-    shaft = Shaft(given_hz) if given_hz else None
-    if given_hz and usable:
-        lines, envelopes = [c.lines for c in usable], [c.envelope_lines for c in usable]
-        shaft = find_shaft(given_hz, lines, envelopes, usable[0].spectra.bin_hz)
-    return Examination(recording, channels, rpm, shaft, orders)
+    return examine_all([(recording, rpm, nameplate)])[0]
+
+
+def examine_all(records: Sequence[tuple[Recording, float | None, Nameplate]]) -> list[Examination]:
+    """As `examine` for each, and faster, since their channels are transformed together."""
+    setups = [_Setup(*record) for record in records]
+    waves = [[_Wave(setup, samples) for samples in setup.recording.samples.T] for setup in setups]
+    spectra = iter(measure_spectra([wave.trace for own in waves for wave in own]))
+    examinations = []
+    for setup, own in zip(setups, waves, strict=True):
+        channels = tuple(
+            _channel(name, setup, wave, next(spectra))
+            for name, wave in zip(setup.recording.channels, own, strict=True)
+        )
+        usable, given_hz = [channel for channel in channels if channel.usable], setup.given_hz
+        shaft = Shaft(given_hz) if given_hz else None
+        if given_hz and usable:
+            lines, envelopes = [c.lines for c in usable], [c.envelope_lines for c in usable]
+            shaft = find_shaft(given_hz, lines, envelopes, usable[0].spectra.bin_hz)
+        examinations.append(Examination(setup.recording, channels, setup.rpm, shaft, setup.orders))
+    return examinations
 
 
 def _top_order(orders: FaultOrders | None) -> float:
     return max(orders.bpfi, 2 * orders.bsf) if orders else _ASSUMED_TOP_ORDER
 
 
-def _measure(
-    name: str,
-    samples: Samples,
-    recording: Recording,
-    given_hz: float | None,
-    top_order: float,
-    teeth: int,
-) -> Channel:
-    rate_hz, unit, vibration = (
-        recording.sample_rate_hz,
-        recording.unit,
-        is_vibration(recording.unit),
-    )
-    low, high = float(samples.min()), float(samples.max())
-    # In these units no square overflows or vanishes, whatever the record holds.
-    middle, scale = (high + low) / 2, max((high - low) / 2, 1e-30)
-    centred = samples - np.float32(middle)
-    centred /= np.float32(scale)
-    offset = centred.mean()
-    centred -= offset
-    variance, shape = measure_shape(centred)
+class _Setup:
+    """What a record's channels share."""
 
-    shaft_hz = given_hz or _ASSUMED_SHAFT_HZ
-    spectra = measure_spectra(
-        centred,
-        scale,
-        rate_hz,
-        max(SEGMENT_TURNS / shaft_hz, MIN_SEGMENT_S) if vibration else recording.duration_s,
-        ENVELOPE_HARMONICS * top_order * shaft_hz if vibration else 0,
-    )
-    bin_hz, averages = spectra.bin_hz, spectra.averages
-    top_hz = max(SPECTRUM_HARMONICS * top_order, 3 * teeth + 4) * shaft_hz
-    velocity = velocity_power(spectra, unit, max(ISO_TOP_HZ, (SHAFT_ORDERS + 1) * shaft_hz))
+    def __init__(self, recording: Recording, rpm: float | None, nameplate: Nameplate) -> None:
+        self.recording, self.rpm, self.vibration = recording, rpm, is_vibration(recording.unit)
+        self.given_hz = rpm / 60 if rpm and self.vibration else None
+        self.shaft_hz = self.given_hz or _ASSUMED_SHAFT_HZ
+        self.orders, self.teeth = nameplate.orders(), nameplate.teeth or 0
+        self.top_order = _top_order(self.orders)
 
-    clipping = slope = broken = None
-    if low == high and not degree_k(unit):
-        broken = f"flat line: every sample is {low:.4g}"
-    elif vibration and len(samples) < MIN_SAMPLES:
-        broken = (
-            f"too short for any judgement: {len(samples)} samples, where {MIN_SAMPLES} are needed"
+
+class _Wave:
+    """What one channel's samples show before any transform."""
+
+    def __init__(self, setup: _Setup, samples: Samples) -> None:
+        recording, vibration, shaft_hz = setup.recording, setup.vibration, setup.shaft_hz
+        samples = np.ascontiguousarray(samples)
+        low, high = float(samples.min()), float(samples.max())
+        # In these units no square overflows or vanishes, whatever the record holds.
+        middle, scale = (high + low) / 2, max((high - low) / 2, 1e-30)
+        centred = samples - np.float32(middle)
+        centred /= np.float32(scale)
+        offset = centred.sum() / len(centred)
+        centred -= offset
+        variance, self.shape = measure_shape(centred)
+        self.mean, self.rms = middle + float(offset) * scale, math.sqrt(variance) * scale
+        self.unsteady = vibration and is_unsteady(centred)
+        self.trace = Trace(
+            centred,
+            scale,
+            recording.sample_rate_hz,
+            max(SEGMENT_TURNS / shaft_hz, MIN_SEGMENT_S) if vibration else recording.duration_s,
+            ENVELOPE_HARMONICS * setup.top_order * shaft_hz if vibration else 0,
         )
-    elif vibration:
-        clipping = find_clipping(samples, low, high)
-        broken = None if clipping else find_gap(samples, rate_hz)
-        if integrations(unit) == 1:
-            slope = find_ski_slope(spectra, velocity, is_motion(unit), given_hz)
+        self.clipping = self.broken = None
+        self.checked = False
+        if low == high and not degree_k(recording.unit):
+            self.broken = f"flat line: every sample is {low:.4g}"
+        elif vibration and len(samples) < MIN_SAMPLES:
+            self.broken = (
+                f"too short for any judgement: {len(samples)} samples, "
+                f"where {MIN_SAMPLES} are needed"
+            )
+        elif vibration:
+            self.checked, self.clipping = True, find_clipping(samples, low, high)
+            self.broken = None if self.clipping else find_gap(samples, recording.sample_rate_hz)
+
+
+def _channel(name: str, setup: _Setup, wave: _Wave, spectra: Spectra) -> Channel:
+    unit, shaft_hz = setup.recording.unit, setup.shaft_hz
+    bin_hz, averages = spectra.bin_hz, spectra.averages
+    top_hz = max(SPECTRUM_HARMONICS * setup.top_order, 3 * setup.teeth + 4) * shaft_hz
+    velocity = velocity_power(spectra, unit, max(ISO_TOP_HZ, (SHAFT_ORDERS + 1) * shaft_hz))
+    slope = None
+    if wave.checked and integrations(unit) == 1:
+        slope = find_ski_slope(spectra, velocity, is_motion(unit), setup.given_hz)
     return Channel(
         name=name,
-        mean=middle + float(offset) * scale,
-        rms=math.sqrt(variance) * scale,
-        shape=shape,
-        unsteady=vibration and is_unsteady(centred),
-        defect=broken or clipping or slope,
-        usable=not broken,
+        mean=wave.mean,
+        rms=wave.rms,
+        shape=wave.shape,
+        unsteady=wave.unsteady,
+        defect=wave.broken or wave.clipping or slope,
+        usable=not wave.broken,
         drifts=bool(slope),
         spectra=spectra,
         lines=find_lines(spectra.power[: int(top_hz / bin_hz) + 4], bin_hz, averages, shaft_hz),

@@ -1,6 +1,7 @@
 """Spectra of batches of windows. Time is the last axis."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +21,12 @@ def power_spectrum(windows: Samples) -> Samples:
     """The power in each bin, less any offset. White noise reads as its variance."""
     centred = windows - block_means(windows, windows.shape[-1])
     centred *= _taper(windows.shape[-1])
-    power: Samples = np.abs(fft.rfft(centred))
+    return squared(fft.rfft(centred, overwrite_x=True))
+
+
+def squared(values: NDArray[Any]) -> Samples:
+    """The squared magnitudes of complex values."""
+    power: Samples = np.abs(values)
     return np.square(power, out=power)
 
 

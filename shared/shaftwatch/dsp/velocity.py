@@ -1,6 +1,7 @@
 """Velocity from a spectrum. Integrating in frequency is exact up to the Nyquist frequency."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -30,17 +31,21 @@ def integrations(unit: str | None) -> int:
 def velocity_power(spectra: Spectra, unit: str | None, top_hz: float) -> Values:
     """Mean square velocity by bin, up to `top_hz`: in (mm/s)² if the unit is one of motion."""
     power = spectra.power[: int(min(top_hz, spectra.top_hz) / spectra.bin_hz) + 1]
+    return power * _weights(len(power), spectra.bin_hz, unit)
+
+
+@lru_cache(maxsize=16)
+def _weights(bins: int, bin_hz: float, unit: str | None) -> Values:
     times = integrations(unit)
     factor = 1.0
     if unit is not None and is_motion(unit):
         factor = conversion_factor(unit, _MOTIONS[quantity(unit) or ""][0])
-    squares = np.maximum(np.arange(len(power), dtype=np.float64) ** 2, 1)
-    weights = (factor**2 / (2 * math.pi * spectra.bin_hz) ** (2 * times)) / squares**times
+    squares = np.maximum(np.arange(bins, dtype=np.float64) ** 2, 1)
+    weights: Values = (factor**2 / (2 * math.pi * bin_hz) ** (2 * times)) / squares**times
     if times == 1:
         # The window spreads a line over its neighbours, and 1/f² favours the lower of them.
         weights[FIRST_BIN:] *= 1 - 1 / squares[FIRST_BIN:]
-    velocity: Values = power * weights
-    return velocity
+    return weights
 
 
 def band_power(power: Values, bin_hz: float, low_hz: float, high_hz: float) -> float:
