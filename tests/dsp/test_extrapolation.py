@@ -45,7 +45,7 @@ def test_the_filter_finds_the_echo(bank):
 
 def test_a_history_gets_the_filter_of_its_own_kind_at_any_level(bank):
     pasts, _ = pasts_and_futures(1000 * echoing(2))
-    impulses = fft.irfft(bank.best_responses(fft.rfft(pasts)))
+    impulses = fft.irfft(bank.responses[bank.best_for(fft.rfft(pasts))])
     assert (impulses.argmax(-1) == ECHO).all()
 
 
@@ -77,3 +77,21 @@ def test_each_forecast_is_fed_back_as_the_last_window(bank):
     first, second = extrapolate(bank, pasts, 2, lambda last, *_: last + 1)
     np.testing.assert_allclose(first, pasts[..., -WINDOW:] + 1, atol=1e-5)
     np.testing.assert_allclose(second, first + 1, atol=1e-5)
+
+
+@pytest.mark.parametrize("history", [2 * WINDOW, 3 * WINDOW + 10])
+def test_every_step_filters_the_history_and_the_forecasts_before_it(history):
+    bank = fit_filter_bank([[noise(0) + np.sin(np.arange(noise(0).size))]], WINDOW, history)
+    past = np.sin(np.arange(history, dtype=np.float32))
+    past -= past.mean()
+    parts = []
+
+    def refine(last, filtered, cycle):
+        parts.append(filtered.ravel())
+        return noise(len(parts), WINDOW)[None]
+
+    wave = np.concatenate([past, *extrapolate(bank, past[None, None], 9, refine)], axis=None)
+    exact = np.convolve(wave, bank.taps[0, 0])[history - WINDOW :][: 9 * WINDOW]
+    gain = parts[0].std() / exact[:WINDOW].std()
+    assert gain > 0.5
+    np.testing.assert_allclose(np.concatenate(parts), gain * exact, atol=1e-4)

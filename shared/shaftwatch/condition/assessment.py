@@ -25,7 +25,7 @@ from shaftwatch.recordings.selection import select_channels
 from shaftwatch.recordings.sensitivity import calibrate
 from shaftwatch.trend.indicators import inherit_wear, measure_point
 from shaftwatch.trend.life import MIN_RECORDS
-from shaftwatch.trend.outlook import Question, foresee
+from shaftwatch.trend.outlook import Question, foresee, has_outlook
 
 if TYPE_CHECKING:  # ONNX Runtime is loaded only where a model runs
     from shaftwatch.inference.model import WaveformModel
@@ -94,9 +94,9 @@ def assess_cases(subjects: Sequence[Subject], steps: int) -> list[Case]:
     ):
         cases.append(Case(subject, _assess(subject, examination, opinion, problems)))
         # Asked now, since a later record of the same device moves its life on.
-        if subject.trend and subject.memory and subject.memory.life.ready:
-            question = Question.about(subject.memory.life, subject.trend)
-            questions[subject.trend][len(cases) - 1] = question
+        life = subject.memory.life if subject.memory else None
+        if subject.trend and life and has_outlook(life, cases[-1].assessment):
+            questions[subject.trend][len(cases) - 1] = Question.about(life, subject.trend)
     for trend, batch in questions.items():
         for index, outlook in zip(batch, foresee(trend, list(batch.values())), strict=True):
             case = cases[index]
@@ -256,7 +256,7 @@ def _with_measurements(
         "shaft_rpm": round(shaft.hz * 60, 1) if shaft and shaft.confirmed else None,
     }
     return Assessment(
-        **(dict(verdict) | measurements),
+        **(vars(verdict) | measurements),
         channels=channels,
         unit=recording.unit,
         sample_rate_hz=recording.sample_rate_hz,

@@ -93,9 +93,10 @@ def judge_bearing(
     lines, bin_hz = channel.envelope_lines, channel.spectra.bin_hz
     in_step = shaft.owns(lines.hz, bin_hz) | is_mains(lines.hz, bin_hz, mains_in(lines, bin_hz))
     families = Families(lines[~in_step], channel.spectra)
+    repeating = families.harmonics >= 2
     # A drive's switching tones lie twice its output frequency apart.
-    switching = _is_magnetic(families.hz / shaft.hz) & families.may_be_beats()
-    repeating = (families.harmonics >= 2) & ~switching
+    if (magnetic := repeating & _is_magnetic(families.hz / shaft.hz)).any():
+        repeating &= ~(magnetic & families.may_be_beats())
     blows = find_blows(channel) if repeating.any() else None
     if blows and shaft.owns(np.array([blows.hz]), bin_hz)[0]:
         repeating &= families.height >= _ALIAS_HEIGHT * lines.height[in_step].max(initial=0)

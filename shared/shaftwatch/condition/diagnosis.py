@@ -37,7 +37,7 @@ def diagnose(
         own = diagnose_channel(examination, channel, nameplate, baseline, not obstacle)
         prefix = f"{channel.name}: " if len(baselines) > 1 else ""
         channels.append(own)
-        findings += [replace(finding, text=prefix + finding.text) for finding in own.findings]
+        findings += [replace(f, text=prefix + f.text) if prefix else f for f in own.findings]
         notes += own.notes
         if channel.defect or own.silent:
             defects.append(prefix + (channel.defect or _SILENT))

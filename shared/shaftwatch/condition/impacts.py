@@ -96,9 +96,10 @@ class Families:
         return replace(family, hz=family.hz / self.harmonic_number(family))
 
     def deepest(self, among: NDArray[np.bool_]) -> Family | None:
-        if not among.any():
+        [chosen] = among.nonzero()
+        if not len(chosen):
             return None
-        i = np.where(among, self._depth, -1).argmax()
+        i = chosen[self._depth[chosen].argmax()]
         return Family(
             float(self.hz[i]),
             float(self._depth[i]),

@@ -41,7 +41,7 @@ def measure_levels(channel: Channel, unit: str | None, velocity: float | None) -
     edges = [edge for edge in edges if edge >= _MIN_OCTAVE_BINS]
     # 60 dB under the whole, an octave holds only the sensor's own noise.
     octaves = np.add.reduceat(power, np.array(edges, np.intp))[::-1] + 1e-6 * channel.rms**2
-    levels = {RMS: channel.rms**2, **dict(zip(OCTAVES, octaves, strict=False))}
+    levels = {RMS: channel.rms**2, **dict(zip(OCTAVES, octaves.tolist(), strict=False))}
     if is_vibration(unit):
         shape = channel.shape
         ratios = {RECTIFIED: shape.rectified, CREST: shape.crest, MARGIN: shape.margin}
@@ -66,8 +66,8 @@ def judge_levels(
     worst: dict[bool, tuple[Level, float, str]] = {}
     for name, steps in _STEPS_DB.items():
         rise_db = rises_db.get(name, -math.inf)
-        if level := Level(sum(rise_db >= step for step in steps)):
-            kind = name in OCTAVES
+        if rise_db >= steps[0]:
+            level, kind = Level(sum(rise_db >= step for step in steps)), name in OCTAVES
             worst[kind] = max(worst.get(kind, (level, rise_db, name)), (level, rise_db, name))
     return [
         Finding(

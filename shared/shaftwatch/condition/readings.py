@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from shaftwatch.condition.findings import Finding, Level
 from shaftwatch.condition.labels import judge_label
@@ -38,14 +38,14 @@ def judge_reading(reading: Reading, healthy_labels: Sequence[str]) -> Opinion:
             return "watch", None
         return judge_label(state.label, state.certainty, healthy_labels)
 
-    def named(state: Reading | Step) -> NamedState:
+    def named(state: Reading | Step) -> dict[str, Any]:
         own = None if state.label == UNKNOWN else scale
-        return NamedState(
-            label=state.label,
-            probability=round(state.probability, 4),
-            value=own.value_of(state.label) if own else None,
-            unit=own.unit if own else None,
-        )
+        return {
+            "label": state.label,
+            "probability": round(state.probability, 4),
+            "value": own.value_of(state.label) if own else None,
+            "unit": own.unit if own else None,
+        }
 
     status, fault = condition(reading)
     text = f"SAM reads {reading.label} ({reading.probability:.0%}, over {reading.windows} windows)"
@@ -59,10 +59,10 @@ def judge_reading(reading: Reading, healthy_labels: Sequence[str]) -> Opinion:
     return Opinion(
         status,
         Finding(text, level, fault if level else None, _STRENGTH),
-        named(reading),
+        NamedState(**named(reading)),
         tuple(
             ForecastStep(
-                **dict(named(step)),
+                **named(step),
                 ahead_s=round(step.ahead_s, 6),
                 status=condition(step)[0],
             )

@@ -5,7 +5,7 @@ Every machine has these orders. They name a fault when they are large, or have g
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,9 @@ GROUPS = {
     "4x to 10x": (ORDERS > 3) & (ORDERS % 1 == 0),
     "half orders": ORDERS % 1 != 0,
 }
+_MEMBERS = np.array(list(GROUPS.values()), np.float64)
+_NEIGHBOURS = np.array([-1, 0, 1])
+_ELECTRICAL_TOP_HZ = 2.1 * MAINS_HZ.max()
 # Where the user has given no limits. Many sound machines have a large 1x, so it must be in zone C
 # for every class of ISO 10816-3. The other patterns are wrong by their shape, so for any class.
 _UNBALANCE_MM_S = 7.1
@@ -62,20 +65,24 @@ class Orders:
     electrical: NDArray[np.bool_]
 
     def groups(self) -> dict[str, float]:
-        return {name: float(self.power @ members) for name, members in GROUPS.items()}
+        return _grouped(self.power)
+
+
+def _grouped(power: Values) -> dict[str, float]:
+    return dict(zip(GROUPS, (_MEMBERS @ power).tolist(), strict=True))
 
 
 def measure_orders(channel: Channel, shaft: Shaft) -> Orders:
     bin_hz, wanted = channel.spectra.bin_hz, ORDERS * shaft.hz
     index = channel.lines.nearest(wanted, 0.6 * bin_hz + 0.002 * wanted)
     # Where no line stands, the floor is measured, so that a later line shows as a rise.
-    bins = np.rint(wanted / bin_hz).astype(np.intp)[:, None] + (-1, 0, 1)
-    power = np.append(channel.velocity, 0).take(bins, mode="clip").sum(1)
+    bins = np.rint(wanted / bin_hz).astype(np.intp)[:, None] + _NEIGHBOURS
+    power = np.concatenate((channel.velocity, [0.0])).take(bins, mode="clip").sum(1)
     hz = pick(channel.lines.hz, index)
     mains = is_mains(hz, bin_hz)
     foreign = mains & (np.abs(hz - wanted) > _SAME_LINE_BINS * bin_hz) & shaft.confirmed
     present = (pick(channel.lines.height, index) >= LINE_HEIGHT) & ~foreign
-    return Orders(power, present.astype(np.float64), mains & (hz < 2.1 * max(MAINS_HZ)))
+    return Orders(power, present.astype(np.float64), mains & (hz < _ELECTRICAL_TOP_HZ))
 
 
 def judge_orders(
@@ -86,7 +93,7 @@ def judge_orders(
     in_mm_s: bool,
 ) -> list[Finding]:
     """`normal_db` is the top of the baseline's range, and `limit_mm_s` the user's B/C boundary."""
-    lines = replace(orders, power=orders.power * orders.present).groups()
+    lines = _grouped(orders.power * orders.present)
     rises = {
         name: 10 * math.log10(power) - normal_db[name]
         for name, power in lines.items()

@@ -1,6 +1,6 @@
 """The shaft's true speed, and which lines belong to it or to the mains."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,7 +20,7 @@ _MIN_SCORE = 1.4
 # Impacts modulated by the shaft have sidebands near its speed, so the envelope counts for less.
 _ENVELOPE_WEIGHT = 0.5
 _MAINS_WEIGHT = 0.3
-MAINS_HZ = (50.0, 60.0)
+MAINS_HZ = np.array([50.0, 60.0])
 # Magnetic forces peak twice a cycle, and a drive's rectifier conducts six times.
 _PULSES_HZ = np.outer((1, 2, 6), MAINS_HZ).ravel()
 _PULSE_HEIGHT = 10.0
@@ -40,11 +40,14 @@ class Shaft:
         return _near_multiple(hz, self.hz, 0.5 * bin_hz + 0.0015 * hz)
 
 
-def is_mains(hz: Values, bin_hz: float, bases_hz: Iterable[float] = MAINS_HZ) -> NDArray[np.bool_]:
+def is_mains(hz: Values, bin_hz: float, bases_hz: Values = MAINS_HZ) -> NDArray[np.bool_]:
     """Which frequencies are harmonics of any of `bases_hz`."""
-    found, within_hz = np.zeros(hz.shape, np.bool_), 0.25 * bin_hz + _MAINS_DRIFT * hz
-    for base_hz in bases_hz:
-        found |= _near_multiple(hz, base_hz, within_hz)
+    if not len(bases_hz):
+        return np.zeros(hz.shape, np.bool_)
+    bases_hz = bases_hz.reshape(-1, *[1] * hz.ndim)
+    found: NDArray[np.bool_] = np.logical_or.reduce(
+        _near_multiple(hz, bases_hz, 0.25 * bin_hz + _MAINS_DRIFT * hz)
+    )
     return found
 
 
@@ -55,7 +58,7 @@ def mains_in(envelope: Lines, bin_hz: float) -> Values:
     return _PULSES_HZ[near.any(0)]
 
 
-def _near_multiple(hz: Values, base_hz: float, within_hz: Values) -> NDArray[np.bool_]:
+def _near_multiple(hz: Values, base_hz: Values | float, within_hz: Values) -> NDArray[np.bool_]:
     near: NDArray[np.bool_] = (
         np.abs(hz - np.maximum(np.rint(hz / base_hz), 1) * base_hz) < within_hz
     )
@@ -83,7 +86,7 @@ def find_shaft(
     # A motor's harmonics pass for the mains when it hardly slips, so they still count a little.
     trust = np.where(is_mains(hz, bin_hz), _MAINS_WEIGHT, 1) * [[[w]] for _, _, w in found]
     scores = (trust * np.log(np.maximum(height / MIN_HEIGHT, 1))).sum(0) @ (1 / _ORDERS)
-    scores = scores / np.sqrt(len(spectra)) - ((speeds / given_hz - 1) / SEARCH) ** 2
+    scores = scores / len(spectra) ** 0.5 - ((speeds / given_hz - 1) / SEARCH) ** 2
     best = scores.argmax()
     if scores[best] < _MIN_SCORE:
         return Shaft(given_hz)

@@ -32,9 +32,9 @@ def extrapolate(
     histories, offsets, lengths = _centre(histories)
     last = histories[..., -window:]
     spectra = fft.rfft(histories)
-    responses = bank.best_responses(spectra)
+    chosen = bank.best_for(spectra)
     # The convolution is circular: it starts with the next window, and ends with the last one.
-    filtered = _apply(spectra.copy(), responses)
+    filtered = _apply(bank.responses[chosen], spectra)
     filter_gain = _gain(filtered[..., -window:], last) * _belief(filtered[..., -window:], last)
 
     periods = _periods(histories, spectra, lengths, window)
@@ -44,13 +44,28 @@ def extrapolate(
     cycles = _repeat(histories, periods, 0, steps * window)
     cycles *= np.maximum(cycle_gain, _LEAST_CYCLE_GAIN)
 
+    # `filtered` goes on as if the history came round again, so it needs only what the forecasts
+    # have changed. That takes transforms of two windows, and not of the whole history.
+    changes: list[Spectra] = []
+    echoes = bank.echoes[: max(steps - 1, 0), chosen]
     for step in range(steps):
+        prediction = _round_again(filtered, step, window)
         if step:
-            histories = np.concatenate([histories[..., window:], last], axis=-1)
-            filtered = _apply(fft.rfft(histories), responses)
+            changes.insert(
+                0, fft.rfft(last - _round_again(histories, step - 1, window), 2 * window)
+            )
+            heard = sum(change * echo for change, echo in zip(changes, echoes, strict=False))
+            prediction = prediction + fft.irfft(heard, overwrite_x=True)[..., window:]
         cycle = cycles[..., step * window : (step + 1) * window]
-        last = refine(last, filter_gain * filtered[..., :window], cycle)
+        last = refine(last, filter_gain * prediction, cycle)
         yield last + offsets
+
+
+def _round_again(signals: Samples, number: int, window: int) -> Samples:
+    """That window of signals which repeat for ever."""
+    start = number * window % signals.shape[-1]
+    beyond = max(start + window - signals.shape[-1], 0)
+    return np.concatenate([signals[..., start : start + window], signals[..., :beyond]], -1)
 
 
 def _centre(histories: Samples) -> tuple[Samples, Samples, list[int]]:
@@ -90,7 +105,7 @@ def _belief(prediction: Samples, actual: Samples) -> Samples:
 
 def _periods(histories: Samples, spectra: Spectra, lengths: list[int], window: int) -> list[int]:
     """For each channel of each history, the lag of a window or more that best matches its end."""
-    end = np.zeros_like(histories)
+    end = np.zeros(histories.shape, np.float32)
     end[..., -window:] = histories[..., -window:]
     matches = _apply(fft.rfft(end), spectra.conj()).reshape(len(lengths), -1)
     return [
@@ -102,8 +117,9 @@ def _periods(histories: Samples, spectra: Spectra, lengths: list[int], window: i
 def _repeat(histories: Samples, periods: list[int], start: int, count: int) -> Samples:
     """`count` samples from `start` after the end, if each were the one a period before it."""
     rows = histories.reshape(len(periods), -1)
-    repeated = [
-        np.resize(row[start - period :][:period], count)
-        for row, period in zip(rows, periods, strict=True)
-    ]
-    return np.array(repeated).reshape(*histories.shape[:-1], count)
+    repeated = np.empty((len(rows), count), np.float32)
+    for row, period, own in zip(rows, periods, repeated, strict=True):
+        cycle = row[start - period :][:period]
+        for first in range(0, count, len(cycle)):
+            own[first : first + len(cycle)] = cycle[: count - first]
+    return repeated.reshape(*histories.shape[:-1], count)

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy import fft
 
-from shaftwatch.dsp.spectra import SILENCE_POWER
+from shaftwatch.dsp.spectra import SILENCE_POWER, squared
 from shaftwatch.recordings.recording import Samples
 
 Spectra = NDArray[np.complex64]
@@ -35,15 +36,19 @@ class FilterBank:
         impulse = np.zeros((*taps.shape[:2], self.history), np.float32)
         impulse[..., self.window :] = taps[..., :-1]
         impulse[..., 0] = taps[..., -1]
-        self._responses = fft.rfft(impulse)
+        self.responses: Spectra = fft.rfft(impulse)
+        # Row `n` takes a window to its part in the one `n + 1` windows later.
+        lags = np.pad(taps, [(0, 0), (0, 0), (self.window, 2 * self.window - 2)])
+        spans = sliding_window_view(lags, 2 * self.window, -1)[..., :: self.window, :]
+        self.echoes: Spectra = fft.rfft(np.moveaxis(spans, 2, 0))
         self._whiteners = np.exp(-log_spectra)
 
-    def best_responses(self, spectra: Spectra) -> Spectra:
-        """For each history's (channels, bins), the response of the filter that suits it best."""
+    def best_for(self, spectra: Spectra) -> NDArray[np.intp]:
+        """For each history's (channels, bins), the filter that suits it best."""
         # The least power left after whitening is the greatest Whittle likelihood, at any level.
-        left = np.vecdot(np.square(np.abs(spectra))[:, None], self._whiteners)
-        responses: Spectra = self._responses[np.log(left + SILENCE_POWER).sum(-1).argmin(1)]
-        return responses
+        left = np.vecdot(squared(spectra)[:, None], self._whiteners)
+        best: NDArray[np.intp] = np.log(left + SILENCE_POWER).sum(-1).argmin(1)
+        return best
 
 
 def fit_filter_bank(

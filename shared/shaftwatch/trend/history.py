@@ -71,8 +71,9 @@ class History:
             last_s.insert(0, min(edge_s, last_s[0] - step_s / _MOST_RECORDS_A_STEP))
         earlier_s = last_s[0] - step_s * _LAGS
         bounds_s = np.concatenate([earlier_s, last_s[1:]])
-        shared_s = np.diff(np.clip(self.edges_s, bounds_s[:-1, None], bounds_s[1:, None]))
-        weights = (shared_s / np.diff(bounds_s)[:, None]).astype(np.float32)
+        starts_s, ends_s = bounds_s[:-1, None], bounds_s[1:, None]
+        within_s = np.minimum(np.maximum(np.array(self.edges_s), starts_s), ends_s)
+        weights = ((within_s[:, 1:] - within_s[:, :-1]) / (ends_s - starts_s)).astype(np.float32)
         times_s = np.concatenate([(earlier_s[1:] + earlier_s[:-1]) / 2, last_s[1:]])
         return weights @ self.table(), self.age_s - times_s
 

@@ -44,7 +44,9 @@ class Point:
     sources: tuple[str, ...]
 
     def indicators_db(self) -> dict[str, float]:
-        return {name: round(float(self.values[i]), 2) for i, name in enumerate(INDICATORS)}
+        return {
+            name: round(db, 2) for name, db in zip(INDICATORS, self.values.tolist(), strict=False)
+        }
 
 
 def measure_point(

@@ -163,7 +163,7 @@ class Life:
             self.level / 2,
             math.asinh(self.wear_db / 6),
         )
-        levels = np.vstack([rows[:, : len(INDICATORS)], history.scatter_db], dtype=np.float32).T
+        levels = np.concatenate([rows[:, : len(INDICATORS)], [history.scatter_db]], dtype="f4").T
         risk_step_s = horizon_s / HORIZON_STEPS if horizon_s else step_s
         if horizon_s:
             rows, lags_s = history.moments(risk_step_s)
@@ -174,7 +174,7 @@ class Life:
             age_s=history.age_s,
             step_s=step_s,
             degrading=self.onset_s is not None,
-            features=np.hstack([rows[:, len(INDICATORS) :], lags]),
+            features=np.concatenate([rows[:, len(INDICATORS) :], lags], 1),
             lags_s=lags_s,
             horizon_s=HORIZON_STEPS * risk_step_s,
         )

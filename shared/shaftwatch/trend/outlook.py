@@ -65,12 +65,21 @@ class Outlook:
     def added_to(self, assessment: Assessment) -> Assessment:
         """A record that is not part of the trend forecasts nothing, but the life left stands."""
         fields: dict[str, object] = {"remaining_life_s": self.remaining_life_s}
-        if assessment.indicators_db and assessment.status != "sensor_fault":
+        if _is_trended(assessment):
             fields |= {"forecast": [*assessment.forecast, *self.forecast], "risk": self.risk}
             if assessment.status == "warning" and self.risk and self.risk.probability >= _LIKELY:
                 soon = f"Failure is likely within {spoken(self.risk.horizon_s)} of running."
                 fields["advice"] = f"{soon} Act before then. {remedy(assessment.fault)}"
         return assessment.model_copy(update=fields)
+
+
+def has_outlook(life: Life, assessment: Assessment) -> bool:
+    """Whether `foresee` would add anything to the life's latest assessment."""
+    return life.ready and (_is_trended(assessment) or life.onset_s is not None)
+
+
+def _is_trended(assessment: Assessment) -> bool:
+    return bool(assessment.indicators_db) and assessment.status != "sensor_fault"
 
 
 def foresee(model: TrendModel, questions: Sequence[Question]) -> list[Outlook]:
