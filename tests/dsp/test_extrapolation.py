@@ -81,9 +81,8 @@ def test_each_forecast_is_fed_back_as_the_last_window(bank):
 
 @pytest.mark.parametrize("history", [2 * WINDOW, 3 * WINDOW + 10])
 def test_every_step_filters_the_history_and_the_forecasts_before_it(history):
-    bank = fit_filter_bank([[noise(0) + np.sin(np.arange(noise(0).size))]], WINDOW, history)
-    past = np.sin(np.arange(history, dtype=np.float32))
-    past -= past.mean()
+    hum = np.resize(np.float32([1, -1]), noise(0).size)
+    bank, past = fit_filter_bank([[noise(0) + hum]], WINDOW, history), hum[:history]
     parts = []
 
     def refine(last, filtered, cycle):
