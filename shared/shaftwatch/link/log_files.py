@@ -21,7 +21,9 @@ from shaftwatch.recordings.listing import MAX_HEADER_LINE
 LOG_FILE = "packets.csv"
 MAX_LOG_BYTES = 64 * MIB  # some two million packets, which take half a gigabyte to hold
 MAX_NODES = 10_000
-_MAX_VALUE = 2.0**63
+_MAX_VALUE = 2.0**64
+# In seconds since 1970 this is the year 5138; in milliseconds, 1973.
+_MAX_PLAIN_S = 1e11
 
 _SECONDS = {"s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 1e-3, "us": 1e-6, "μs": 1e-6, "ns": 1e-9}
 # Each column's headings, in lower case without punctuation. A time's may end with its unit.
@@ -93,7 +95,7 @@ def _rows(lines: Iterator[str]) -> Iterator[dict[str, Any]]:
     needed = {"arrived_s", "node"} & {name for _, name, _ in columns}
     header = head[start - 1].strip()
     for line, text in enumerate(chain(head[start:], lines), start + 1):
-        if text.startswith("# ") or text.strip() == header:
+        if text.startswith(("# ", "```")) or text.strip() == header:
             continue
         try:
             if not (cells := split(text, separator)):
@@ -137,7 +139,7 @@ def _reader(name: str, scale: float | None, separator: str) -> Callable[[str], o
         return lambda cell: cell.removesuffix(".0")
 
     def read(cell: str) -> float | None:
-        if name in _WHOLE and cell.isascii() and cell.isdigit() and len(cell) < 20:
+        if name in _WHOLE and cell.isascii() and cell.isdigit() and len(cell) <= 20:
             value: float = int(cell)
         else:
             try:
@@ -150,6 +152,8 @@ def _reader(name: str, scale: float | None, separator: str) -> Callable[[str], o
             return None
         if not abs(value) < _MAX_VALUE:
             raise InputError(f"{cell[:40]!r} is too large")
+        if scale is None and abs(value) > _MAX_PLAIN_S:
+            raise InputError(f"{cell[:40]!r} cannot be seconds: name the unit, as in time_ms")
         if name not in _WHOLE:
             return value * (scale or 1)
         if value < 0 or value % 1 or ("." in cell and GROUPED.fullmatch(cell)):
@@ -167,7 +171,7 @@ def _spelled(cell: str, name: str, separator: str) -> float:
     if MISSING.fullmatch(text):
         return math.nan
     # Semicolons are the separator of the very locales that write decimal commas.
-    if GROUPED.fullmatch(text) and (separator != ";" or name in _WHOLE):
+    if "," in text and GROUPED.fullmatch(text) and (separator != ";" or name in _WHOLE):
         raise InputError(
             f"the mark in {cell!r} may be a decimal mark or group thousands: "
             "save the numbers with a decimal point and no grouping"

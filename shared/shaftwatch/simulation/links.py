@@ -31,14 +31,19 @@ def simulate_log(seed: int, nodes: int, duration_s: float, interval_s: float) ->
 
 
 def simulate_link(
-    seed: int, duration_s: float, interval_s: float, *, wired: bool | None = None
+    seed: int,
+    duration_s: float,
+    interval_s: float,
+    *,
+    wired: bool | None = None,
+    cycle_s: float | None = None,
 ) -> list[Packet]:
     """A sensor that sends every `interval_s`, in order of arrival. The seed draws all else.
 
     A wired link loses next to nothing. A radio link has slow shadowing and quick fading, collisions
     that come and go with the network's load, spells of interference, short dropouts, retries,
     repeats after lost acknowledgements, queues, and outages
-    after which the counter may start again.
+    after which the counter may start again. With `cycle_s`, the losses of most also rise and fall with that period.
     """
     rng = np.random.default_rng([seed, 0x11A])
     count = int(duration_s / interval_s)
@@ -65,6 +70,10 @@ def simulate_link(
     rssi_dbm = level_dbm + rng.normal(0, rng.uniform(1, 7), count)
     jammed = spells(_log_uniform(rng, 10, 300), _log_uniform(rng, 0.3, 30)) * rng.uniform(0.5, 2.5)
     load = rng.uniform(0, 0.6) * wander(2, 200) + rng.uniform(0, 0.6) * wander(0.05, 1) + jammed
+    if cycle_s:
+        beat = np.random.default_rng([seed, 0xBEA7])
+        turns = sent_s / cycle_s * beat.normal(1, 0.005) + beat.random()
+        load += max(beat.uniform(-0.4, 1.6), 0) * np.sin(2 * np.pi * turns)
     chance = expit((rssi_dbm - SENSITIVITY_DBM) / 2) * expit(rng.uniform(1, 5) - load)
     sends = rng.geometric(np.maximum(chance, 1e-6))
     dropped = rng.random(count) < expit(rng.uniform(-5.5, -1.2) + load)

@@ -12,7 +12,7 @@ from shaftwatch.link.examples import Examples
 from shaftwatch.link.features import Table
 from shaftwatch.link.scores import brier, decided
 
-HISTORIES = (2, 4, 8, 16, 32)
+HISTORIES = (2, 4, 8, 16, 32, 64)
 PENALTIES = (0.001, 0.01, 1.0)
 # More make no difference to a linear model, and cost time.
 _MAX_EXAMPLES = 20_000

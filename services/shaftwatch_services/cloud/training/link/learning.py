@@ -25,7 +25,11 @@ Progress = Callable[[float, str], None]
 
 
 def learn(
-    simulated: Examples, real: Examples | None, options: LinkOptions, progress: Progress
+    simulated: Examples,
+    real: Examples | None,
+    options: LinkOptions,
+    progress: Progress,
+    cycle: float | None = None,
 ) -> tuple[LinkManifest, nn.Module]:
     """The schedule is fixed, so that the newest part of a log is learnt from too."""
     latest = simulated.windows[:, -1].T
@@ -46,7 +50,7 @@ def learn(
         loop.fit(network, course, lambda done: progress(start + share * done, stage))
 
     with loop.seeded_torch(options.seed):
-        network = link_network(options.history, options.levels)
+        network = link_network(options.history, options.levels, cycle)
         fit(1, 0, 1 - _TUNING_SHARE, _LEARNING_RATE, "learning from simulated links")
         if real is not None:
             fit(2, 1 - _TUNING_SHARE, _TUNING_SHARE, _TUNING_RATE, "learning from the log")
@@ -55,7 +59,7 @@ def learn(
         history=options.history,
         quantizer=options.quantizer,
         edges=edges.tolist(),
-        training=options.model_dump(exclude={"limits"}),
+        training=options.model_dump(exclude={"limits"}) | {"cycle_steps": cycle},
     )
     return manifest, network.eval()
 

@@ -11,13 +11,15 @@ from torch import nn
 from shaftwatch.errors import InputError
 from shaftwatch.inference.bundle import Bundle, build_bundle
 from shaftwatch.inference.network import Network
-from shaftwatch.link.examples import Examples
+from shaftwatch.link.examples import Examples, examples_of
+from shaftwatch.link.features import column
 from shaftwatch.link.logs import PacketLog, examples_between
 from shaftwatch.link.manifest import LinkManifest, LinkOptions
 from shaftwatch.link.model import NETWORK_FILE, LinkModel
 from shaftwatch.link.scores import Scores, brier, decided, score
 from shaftwatch_services.cloud.training.export import export
 from shaftwatch_services.cloud.training.link.baseline import choose_logistic, logistic_chances
+from shaftwatch_services.cloud.training.link.cycles import find_cycle
 from shaftwatch_services.cloud.training.link.learning import EPOCHS, Progress, in_torch, learn
 from shaftwatch_services.cloud.training.link.simulated import simulated_examples
 from shaftwatch_services.cloud.training.quantisation import quantise
@@ -39,12 +41,28 @@ SWEEP = {"history": (4, 8, 16, 32, 64), "levels": (2, 4, 8, 16), "steps": (1, 2,
 
 @dataclass(frozen=True)
 class Split:
-    """`early` and `validation` divide `training`. No outcome reaches across a boundary."""
+    """`early` and `validation` divide `training`. No outcome reaches across a boundary.
+
+    `backwards` is the training part with time reversed, which is as likely a course for a link.
+    """
 
     training: Examples
     early: Examples
     validation: Examples
     test: Examples
+    backwards: Sequence[Examples] = ()
+    cycle: float | None = None
+
+    @property
+    def learnt(self) -> Examples:
+        return Examples.join([self.training, *self.backwards])
+
+    def latest(self, history: int) -> "Split":
+        training, early, validation, test, *backwards = (
+            part.latest(history)
+            for part in (self.training, self.early, self.validation, self.test, *self.backwards)
+        )
+        return Split(training, early, validation, test, backwards, self.cycle)
 
     @staticmethod
     def of(log: PacketLog, options: LinkOptions, share: float) -> "Split":
@@ -59,6 +77,8 @@ class Split:
             examples_between(every, limits, history, -np.inf, early_s),
             examples_between(every, limits, history, early_s, cut_s),
             examples_between(grids[0], limits, history, cut_s, log.time_at(share)),
+            [examples_of(t[column(t, "end_s") <= cut_s][::-1], limits, history) for t in every],
+            find_cycle(grids[0], cut_s),
         )
         if min((part.seen >= limits.steps).sum() for part in (split.training, split.test)) < (
             _MIN_MOMENTS
@@ -86,9 +106,13 @@ def train(log: PacketLog, options: LinkOptions, progress: Progress) -> Bundle:
     """It learns from the first two thirds of the log's time, and is scored on the last."""
     split = Split.of(log, options, 1)
     progress(0, "simulating links")
-    simulated = _simulated(options)
+    simulated = _simulated(options, split.cycle)
     manifest, network = learn(
-        simulated, split.training, options, lambda done, stage: progress(0.3 + 0.4 * done, stage)
+        simulated,
+        split.learnt,
+        options,
+        lambda done, stage: progress(0.3 + 0.4 * done, stage),
+        split.cycle,
     )
     progress(0.7, "fitting logistic regression")
     scores = {"split": "time", "nodes": len(log.nodes), **split.baselines(options.limits.steps)}
@@ -134,12 +158,12 @@ def sweep(log: PacketLog, options: LinkOptions, progress: Progress) -> Iterator[
     settings = list(dict.fromkeys(settings))
     longest = options.model_copy(update={"history": max(each.history for each in settings)})
     whole = Split.of(log, longest, TRAINING_SHARE)
-    simulated, baselines = _simulated(longest), {}
+    simulated, baselines = _simulated(longest, whole.cycle), {}
     for index, each in enumerate(settings):
         progress(index / len(settings), f"L {each.history}, {each.levels} {each.quantizer} levels")
-        split = Split(*(part.latest(each.history) for part in vars(whole).values()))
+        split = whole.latest(each.history)
         manifest, network = learn(
-            simulated.latest(each.history), split.training, each, lambda *_: None
+            simulated.latest(each.history), split.learnt, each, lambda *_: None, split.cycle
         )
         horizons = sorted({options.limits.steps, *(SWEEP["steps"] if each is options else ())})
         for steps in (
@@ -157,8 +181,9 @@ def sweep(log: PacketLog, options: LinkOptions, progress: Progress) -> Iterator[
             }
 
 
-def _simulated(options: LinkOptions) -> Examples:
-    return simulated_examples(range(_LINKS_AN_EPOCH * (options.epochs or EPOCHS)), options.history)
+def _simulated(options: LinkOptions, cycle: float | None) -> Examples:
+    seeds = range(_LINKS_AN_EPOCH * (options.epochs or EPOCHS))
+    return simulated_examples(seeds, options.history, cycle)
 
 
 def _warnings(scores: Scores) -> list[str]:

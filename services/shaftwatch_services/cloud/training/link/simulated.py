@@ -16,16 +16,18 @@ _PACKETS_A_STEP = (3, 5, 6, 6, 8, 10, 15, 15, 20, 30, 60, 130)
 _LACKING = {"rssi_dbm": 0.25, "delay_s": 0.2, "packet_error_rate": 0.05}
 
 
-def simulated_examples(seeds: Iterable[int], history: int) -> Examples:
-    return Examples.join([_examples(seed, history) for seed in seeds])
+def simulated_examples(seeds: Iterable[int], history: int, cycle: float | None = None) -> Examples:
+    """`cycle` is in steps."""
+    return Examples.join([_examples(seed, history, cycle) for seed in seeds])
 
 
-def _examples(seed: int, history: int) -> Examples:
+def _examples(seed: int, history: int, cycle: float | None) -> Examples:
     rng = np.random.default_rng(seed)
     limits = LinkLimits(max_packet_error_rate=rng.choice([0.05, 0.1, 0.2, 0.2, 0.2, 0.2, 0.3]))
     pace = rng.choice(_PACKETS_A_STEP)
     interval_s = limits.step_s / pace
-    packets = simulate_link(seed, STEPS * max(pace, MIN_PACKETS) * interval_s, interval_s)
+    step_s = max(pace, MIN_PACKETS) * interval_s
+    packets = simulate_link(seed, STEPS * step_s, interval_s, cycle_s=cycle and cycle * step_s)
     steps = measure(packets, limits, Meter(on_grid=pace >= MIN_PACKETS and seed % 2 == 0))
     for name, share in _LACKING.items():
         if rng.random() < share:
