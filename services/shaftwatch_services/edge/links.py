@@ -32,9 +32,11 @@ from shaftwatch.messages.releases import ModelVersion
 from shaftwatch.messages.results import Shadow
 from shaftwatch_services.edge.models import Running
 from shaftwatch_services.edge.tables import links
-from shaftwatch_services.runtime.database import upsert
 
 _find = select(links).where(links.c.scid.in_(bindparam("scids", expanding=True)))
+# Built once: an upsert would be compiled in every transaction, which costs more than the rest.
+_add = links.insert().values(state=b"{}", steps=b"")
+_save = links.update().where(links.c.scid == bindparam("device"))
 
 
 @cache
@@ -104,16 +106,18 @@ class Links:
     def save(self) -> None:
         self._catch_up()
         rows = [
-            {"scid": scid, "state": _STATE.dump_json(state), "steps": self._steps[scid].tobytes()}
+            {"device": scid, "state": _STATE.dump_json(state), "steps": self._steps[scid].tobytes()}
             for scid, state in self._states.items()
         ]
-        upsert(self._connection, links, rows)
+        if rows:
+            self._connection.execute(_save, rows)
 
     def _catch_up(self) -> None:
         if new := list(self._waiting.keys() - self._states.keys()):
             found = {row.scid: row for row in self._connection.execute(_find, {"scids": new})}
             for scid in new:
-                row = found.get(scid)
+                if (row := found.get(scid)) is None:
+                    self._connection.execute(_add, {"scid": scid})
                 self._states[scid] = _STATE.validate_json(row.state) if row else _State()
                 stored = np.frombuffer(row.steps if row else b"")
                 self._steps[scid] = stored.reshape(-1, len(Step._fields))
