@@ -42,8 +42,8 @@ def simulate_link(
 
     A wired link loses next to nothing. A radio link has slow shadowing and quick fading, collisions
     that come and go with the network's load, spells of interference, short dropouts, retries,
-    repeats after lost acknowledgements, queues, and outages
-    after which the counter may start again. With `cycle_s`, the losses of most also rise and fall with that period.
+    repeats after lost acknowledgements, queues, and outages after which the counter may start
+    again. With `cycle_s`, the losses of most also rise and fall with that period.
     """
     rng = np.random.default_rng([seed, 0x11A])
     count = int(duration_s / interval_s)
