@@ -39,6 +39,7 @@ class User:
     page: Page
     origin: str
     complaints: list = field(default_factory=list)
+    excused: list = field(default_factory=list)
 
     def __post_init__(self):
         def logged(message):
@@ -52,6 +53,15 @@ class User:
         self.page.on("console", logged)
         self.page.on("pageerror", lambda error: self.complaints.append(error.stack))
         self.page.context.on("request", requested)
+
+    def excuse(self, failure):
+        """The browser logs each failed request, also one that a test has brought about."""
+        self.excused.append(failure)
+
+    def take_complaints(self):
+        left = [text for text in self.complaints if not any(each in text for each in self.excused)]
+        self.complaints, self.excused = [], []
+        return left
 
     def sign_in(self, token):
         self.page.goto(self.origin)

@@ -30,9 +30,18 @@ def visitor(browser, stack):
     yield arrive
     for user in users:
         user.page.context.close()
-    assert [complaint for user in users for complaint in user.complaints] == []
+    assert [complaint for user in users for complaint in user.take_complaints()] == []
+
+
+@pytest.fixture(scope="module")
+def admins_window(browser, stack):
+    """Kept for the module, so that Plotly is loaded once."""
+    user = User(browser.new_page(**DESK), f"http://127.0.0.1:{stack.port}")
+    yield user.sign_in(stack.secret("monitor/admin.token"))
+    user.page.context.close()
 
 
 @pytest.fixture
-def admin(visitor, stack):
-    return visitor().sign_in(stack.secret("monitor/admin.token"))
+def admin(admins_window):
+    yield admins_window
+    assert admins_window.take_complaints() == []

@@ -8,6 +8,7 @@ import numpy as np
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from playwright.sync_api import expect
 
+from benchmarks.stack import until
 from shaftwatch.identity.documents import FIRST_KEY_ID
 from shaftwatch.identity.webvh import scid_of
 from shaftwatch.messages.envelope import Signer
@@ -40,7 +41,7 @@ def test_a_bearing_goes_from_healthy_to_critical_and_after_its_repair_to_learnin
     life = list(records([*SOUND, *WEARING, *FAILING]))
 
     user.follow("Open the device")
-    user.sees("No record has come yet")
+    user.sees("Waiting for its first record")
     send(stack, signer, life[: len(SOUND)], hours_ago=len(life))
     user.sees("Healthy", ".verdict h2")
     send(stack, signer, life[len(SOUND) :], hours_ago=len(life) - len(SOUND))
@@ -78,17 +79,22 @@ def test_a_bearing_goes_from_healthy_to_critical_and_after_its_repair_to_learnin
     token = page.evaluate("JSON.parse(localStorage['shaftwatch.session']).token")
     user.press("Sign out")
     user.sees("You have signed out")
-    assert stack.api.get("/me", headers={"Authorization": f"Bearer {token}"}).status_code == 401
+    until(lambda: stack.api.get("/me", headers={"Authorization": f"Bearer {token}"}).is_error)
+    # A poll that was under way may have been refused.
+    user.excuse("401")
 
 
 def test_old_data_never_looks_live_while_the_monitor_is_away(stack, admin):
     admin.visit("/edges")
     admin.sees("Live", ".live")
-    stack.child("monitor").send_signal(signal.SIGKILL)
-    admin.sees("The monitor cannot be reached. What you see is from", ".banner")
-    admin.sees("Not live", ".live")
-    admin.sees("Backlog")
-    # `up` starts it again.
+    # Held still, `up` cannot start the monitor again yet.
+    stack.processes["up"].send_signal(signal.SIGSTOP)
+    try:
+        stack.child("monitor").kill()
+        admin.sees("The monitor cannot be reached. What you see is from", ".banner")
+        admin.sees("Not live", ".live")
+        admin.sees("Backlog")
+    finally:
+        stack.processes["up"].send_signal(signal.SIGCONT)
     expect(admin.page.locator(".banner")).to_have_count(0)
-    assert all("net::ERR_" in complaint for complaint in admin.complaints)
-    admin.complaints.clear()
+    admin.excuse("net::ERR_")

@@ -44,16 +44,27 @@ function missingPage() {
 }
 
 function view() {
-  if (!session.token) return signInPage();
+  if (!session.token) {
+    document.querySelector("dialog")?.close();
+    return signInPage();
+  }
   const { segments, query } = route();
   const [section = "", ...rest] = segments;
   const page = PAGES.get(rest.length ? `${section}/*` : section) ?? missingPage;
-  return shell(section, h("div.page", { key: `${section}/${rest[0]}` }, page(query, ...rest)));
+  const key = `${section}/${rest[0]}`;
+  return shell(section, h("div.page", { key, draw: restoreScroll }, page(query, ...rest)));
 }
 
 // Each step of the history gets an id, so that Back returns to where the page was scrolled.
 const scrolls = new Map();
 let step;
+let scrollToRestore = 0;
+
+function restoreScroll(page) {
+  if (!scrollToRestore || page.querySelector(".loading")) return;
+  scrollTo(0, scrollToRestore);
+  scrollToRestore = 0;
+}
 
 function arrive() {
   if (!history.state) history.replaceState({ step: Math.random() }, "");
@@ -67,8 +78,9 @@ addEventListener("hashchange", () => {
   clearSlots();
   closeMenu();
   document.querySelector("dialog")?.close();
+  scrollTo(0, 0);
+  scrollToRestore = scrolls.get(step);
   redrawNow();
-  scrollTo(0, scrolls.get(step) ?? 0);
   if (!document.activeElement.closest(".tabs")) {
     document.querySelector("main").focus({ preventScroll: true });
   }

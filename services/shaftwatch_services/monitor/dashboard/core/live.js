@@ -10,7 +10,7 @@ const TICK_MS = 500;
 // An answer that takes longer than this counts as none.
 const TIMEOUT_MS = 15_000;
 // Back on a page within this time, it shows at once while it is asked for again.
-const KEEP_MS = 30_000;
+const KEEP_MS = 10_000;
 
 const entries = new Map();
 const slots = new Map();

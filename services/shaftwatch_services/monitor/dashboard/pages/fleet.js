@@ -12,6 +12,7 @@ import { icon } from "../parts/icons.js";
 import {
   deviceHref, deviceLink, empty, header, loaded, pager, panel, place, table, twoLines, when,
 } from "../parts/layout.js";
+import { publishLine } from "../parts/publishing.js";
 import { sparkline } from "../parts/sparkline.js";
 import {
   badge, faultName, lifeRange, NEEDS_ATTENTION, shape, STATUSES, zoneTag,
@@ -163,7 +164,7 @@ function firstSteps() {
     h("ol.steps",
       step("Register it", "An administrator gives it a name, and it gets a key and a DID.", registerLink("primary")),
       step("Send a record", "The machine appears here within seconds, and starts to learn its baseline.",
-        copyable("shaftwatch publish pump-01 record.csv --rate 25600 --unit g --key pump-01.pem")),
+        publishLine({ name: "pump-01" })),
       step("No sensor yet?", ["Stream a simulated shop floor, or ", h("a", { href: "#/analyse" }, "analyse a file"), "."],
         copyable("shaftwatch simulate --machines 8")),
     ),

@@ -1,12 +1,13 @@
 // Registering a device. Only the public half of its key is ever sent.
 
-import { call, fileName, save } from "../core/api.js";
+import { call, save } from "../core/api.js";
 import { h, redraw } from "../core/dom.js";
 import { may } from "../core/session.js";
 import { button, copyable, segments } from "../parts/controls.js";
 import { field, form, group, withoutNulls } from "../parts/forms.js";
 import { deviceHref, empty, header, panel } from "../parts/layout.js";
 import { expertFields, identityFields, machineFields, monitoringGroup } from "../parts/profile-fields.js";
+import { keyFileOf, publishLine } from "../parts/publishing.js";
 
 // A browser offers WebCrypto only over HTTPS or on loopback.
 const CAN_MAKE_KEYS = Boolean(crypto.subtle);
@@ -45,7 +46,7 @@ function pasted(text) {
 async function register({ public_key: text, ...profile }) {
   const { publicKey, privateKey } = source === "make" ? (keys ??= await makeKeys()) : pasted(text);
   const device = await call("POST", "/devices", { body: { public_key: publicKey, profile: withoutNulls(profile) } });
-  registered = { device, privateKey, keyFile: privateKey ? `${fileName(device.name)}.pem` : "device.pem" };
+  registered = { device, privateKey, keyFile: privateKey ? keyFileOf(device) : "device.pem" };
   keys = null;
   if (privateKey) save(privateKey, registered.keyFile);
   scrollTo(0, 0);
@@ -85,8 +86,6 @@ function keyFields() {
 }
 
 function nextSteps({ device, privateKey, keyFile }) {
-  // A name that a shell would not take as one plain word gives way to the DID.
-  const word = /^\w[\w.-]*$/.test(device.name) ? device.name : device.did;
   return h("div.narrow",
     panel(`${device.name} is registered`, {},
       h("ol.steps",
@@ -98,7 +97,7 @@ function nextSteps({ device, privateKey, keyFile }) {
         ),
         h("li",
           h("h3", "Send its first record"),
-          copyable(`shaftwatch publish ${word} record.csv --rate 25600 --unit g --key ${keyFile}`),
+          publishLine(device, keyFile),
         ),
       ),
       h("div.actions",

@@ -2,7 +2,7 @@
 
 import { use } from "../core/live.js";
 import { field, group, numberField } from "./forms.js";
-import { modelNames } from "./models.js";
+import { modelNames, reference } from "./models.js";
 
 const listed = (numbers) => numbers?.join(", ");
 
@@ -41,9 +41,10 @@ export function identityFields(profile = {}) {
 }
 
 export function monitoringGroup(profile = {}) {
-  const names = modelNames(use("/models", { everyS: 30 }).data?.items ?? []);
+  const versions = use("/models", { everyS: 30 }).data?.items ?? [];
+  const names = [...modelNames(versions), ...versions.map(reference)];
   function model(name, label, none) {
-    const known = new Set([profile[name], ...names].filter(Boolean));
+    const known = new Set([...names, profile[name]].filter(Boolean));
     return field(name, label, { value: profile[name], options: [["", none], ...[...known].map((each) => [each, each])] });
   }
   return group("Monitoring",

@@ -38,9 +38,12 @@ export function brand() {
 }
 
 async function signOut() {
+  const { token } = session;
+  forget("You have signed out.");
+  // Leaving the page makes it forget what it holds, such as a new private key.
+  location.hash = "#/";
   try {
-    await call("DELETE", "/sessions/current");
-    forget("You have signed out.");
+    await call("DELETE", "/sessions/current", { token });
   } catch {
     forget("This browser is signed out, but the monitor could not be told to end the session.");
   }

@@ -31,7 +31,7 @@ export function workOrderTable(orders) {
       ["Suspected", trouble],
       ["Assigned to", (order) => order.assignee ?? h("span.note", "Nobody")],
       ["Opened", (order) => when(order.opened_at), "tight"],
-      ["State", outcome, "double"],
+      ["State", outcome, "double plain"],
     ],
     { href: workOrderHref },
   );

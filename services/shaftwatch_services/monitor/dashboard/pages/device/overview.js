@@ -3,7 +3,8 @@
 import { h } from "../../core/dom.js";
 import { duration, percent } from "../../core/format.js";
 import { acknowledgeButton, alarmHref, alarmState, trouble } from "../../parts/alarms.js";
-import { metric, when } from "../../parts/layout.js";
+import { empty, metric, when } from "../../parts/layout.js";
+import { publishLine } from "../../parts/publishing.js";
 import { lifeRange } from "../../parts/status.js";
 import { levelMetrics, verdictPanel } from "../../parts/verdict.js";
 import { workOrderHref } from "../../parts/work-orders.js";
@@ -15,12 +16,20 @@ import { trendsPanel } from "./trends.js";
 export function overviewTab(device, calls, query) {
   const alarms = calls.list("alarms", { open: true }).data?.items ?? [];
   const { signals } = device;
+  if (!device.records && !device.revoked) return [waiting(device), linkPanel(device)];
   return [
     verdictPanel(device, signals ? summaryMetrics(device) : vibrationMetrics(device), alarms.map(alarmStrip)),
     signals && readingsPanel(device),
     trendsPanel(device, calls.address, query),
     h("div.thirds", !signals && [outlookPanel(device), statePanel(device)], linkPanel(device)),
   ];
+}
+
+function waiting(device) {
+  return h("section.panel",
+    empty("Waiting for its first record.", "This page changes as soon as one comes."),
+    !device.profile.mapping && h("div.actions.centred", publishLine(device)),
+  );
 }
 
 function vibrationMetrics(device) {

@@ -42,7 +42,7 @@ export function devicePage(query, name, tab = "") {
         device.out_of_service && alarmState("out_of_service"),
         device.revoked && h("span.tag.strong", words(device.revoked)),
       ],
-      note: [place(device), " · ", counted(device.records, "record"), device.measured_at && [", the last ", when(device.measured_at)]],
+      note: [place(device), " · ", counted(device.records, "record"), device.measured_at && [" · measured ", when(device.measured_at)]],
       actions: [unitsSwitch(), may("operator") && !device.revoked && serviceButton(device, calls.address)],
     }),
     tabs("Device", [...TABS].map(([target, [text]]) => [text, href(target)]), href(tab)),
