@@ -6,10 +6,12 @@ from urllib.parse import quote
 
 import pytest
 from cryptography.hazmat.primitives import serialization
+from hypothesis import given
+from hypothesis import strategies as st
 from playwright.sync_api import expect
 
 from benchmarks.stack import until
-from shaftwatch.identity.keys import PrivateKey
+from shaftwatch.identity.keys import PrivateKey, to_multikey
 from tests.bundles import variant
 from tests.dashboard.bearing import FAILING, NAMEPLATE, SOUND, WEARING, records, send
 from tests.dashboard.browser import PHONE, PLANT_HOST
@@ -207,15 +209,24 @@ def test_an_update_keeps_the_zoom_the_focus_and_what_is_being_typed(stack, plant
 
 
 def test_the_fleet_is_worst_first_and_can_be_searched_and_filtered(stack, plant, admin):
-    for name in ("mill 1", "mill 2"):
-        stack.register(name, site="quarry")
+    mills = [f"mill {n:03}" for n in range(102)]
+    items = [
+        {
+            "public_key": to_multikey(PrivateKey.generate().public_key()),
+            "profile": {"name": name, "site": "quarry"},
+        }
+        for name in mills
+    ]
+    stack.api.post("/registrations", json={"items": items}).raise_for_status()
     names = admin.page.locator("tbody .name")
     admin.visit("/")
     expect(names.first).to_have_text(NAME)
     admin.page.get_by_label("Site", exact=True).select_option("quarry")
-    expect(names).to_have_text(["mill 1", "mill 2"])
-    admin.page.get_by_label("Search machines").press_sequentially("LL 2")
-    expect(names).to_have_text(["mill 2"])
+    expect(names).to_have_text(mills[:100])
+    admin.follow("Next page")
+    expect(names).to_have_text(mills[100:])
+    admin.page.get_by_label("Search machines").press_sequentially("LL 042")
+    expect(names).to_have_text(["mill 042"])
     admin.follow("Clear filters")
     admin.press("Critical 1")
     expect(names).to_have_text([NAME])
@@ -310,3 +321,45 @@ def test_a_wrong_link_or_token_says_so(visitor):
     user.press("Sign in")
     user.sees("That token is wrong", ".problem")
     user.excuse("401")
+
+
+def test_a_hidden_page_asks_for_nothing_and_says_so_until_it_has_caught_up(stack, visitor):
+    user, asked = visitor(), []
+    user.page.clock.install()
+    user.sign_in(stack.secret("monitor/admin.token")).visit("/alarms")
+    user.page.evaluate("Object.defineProperty(document, 'hidden', { value: true, writable: true })")
+    user.page.wait_for_load_state("networkidle")
+    user.page.route("**/api/**", lambda route: asked.append(route))
+    user.page.clock.run_for(60_000)
+    assert asked == []
+    user.page.evaluate(
+        "document.hidden = false; document.dispatchEvent(new Event('visibilitychange'))"
+    )
+    user.sees("Catching up", ".banner")
+    user.page.unroute("**/api/**")
+    expect(user.page.locator(".banner")).to_have_count(0)
+
+
+ROWS = st.lists(st.tuples(st.integers(0, 5), st.text(min_size=1)), max_size=8)
+
+
+@given(before=ROWS, after=ROWS)
+def test_an_update_gives_the_new_rows_and_keeps_the_elements_of_old_ones(
+    admins_window, before, after
+):
+    shown = admins_window.page.evaluate(
+        """async ([before, after]) => {
+            const { h, patch } = await import("./dashboard/core/dom.js");
+            const list = document.createElement("ul");
+            const draw = (rows) => patch(list, rows.map(([key, text]) => h("li", { key }, text)));
+            draw(before);
+            const old = [...list.children];
+            draw(after);
+            return [...list.children].map((row) => [row.textContent, old.indexOf(row)]);
+        }""",
+        [[list(row) for row in rows] for rows in (before, after)],
+    )
+    old_keys, new_keys = [key for key, _ in before], [key for key, _ in after]
+    assert [text for text, _ in shown] == [text for _, text in after]
+    for key in set(old_keys) & set(new_keys):
+        assert shown[new_keys.index(key)][1] == old_keys.index(key)

@@ -87,7 +87,8 @@ function fields() {
 
 function outcome({ values, analysis }, query) {
   const names = analysis.plots.map((_, index) => analysis.plots[0].channels[index]);
-  const channel = Math.max(0, names.indexOf(query.channel));
+  const loudest = analysis.channels.find(({ rms }) => rms === analysis.rms).name;
+  const channel = Math.max(0, names.indexOf(query.channel ?? loudest));
   const report = async () =>
     save(await request("POST", "/analyze", { body: formData({ ...values, report: true }) }), `${analysis.file}.html`);
   return [

@@ -62,7 +62,7 @@ export function bar(share) {
 }
 
 export function reasons(lines) {
-  return h("ul.reasons", lines.map((line) => h("li", capital(line))));
+  return h("ul.reasons", lines.map((line) => h("li", line)));
 }
 
 export const deviceHref = (name) => path`#/devices/${name}`;

@@ -28,7 +28,8 @@ export function signalsTab(device, { address }, query) {
     const channel = Math.max(0, waveform.channels.indexOf(query.channel));
     const plots = use(path`/waveforms/${waveform.id}/plots?channel=${channel}`, { everyS: ONCE, slot: "plots" });
     return [
-      h("section.panel", { "aria-label": "Waveform and spectra" },
+      h("section.panel",
+        h("h2.unseen", "Waveform and spectra"),
         h("div.filters",
           choice("Waveform", [["", "Always the latest"], ...items.map(listed)],
             waveform.id === query.waveform ? waveform.id : "", (id) => setQuery({ waveform: id })),

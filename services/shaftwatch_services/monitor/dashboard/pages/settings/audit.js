@@ -9,7 +9,7 @@ import { empty, loaded, pager, panel, table } from "../../parts/layout.js";
 
 const COLUMNS = [
   ["Action", (event) => h("strong", words(event.action)), "lead"],
-  ["On", ({ alarm, subject }) => (alarm ? h("a", { href: alarmHref({ id: alarm }) }, subject ?? "Alarm") : subject)],
+  ["On", ({ alarm, subject }) => (alarm ? h("a", { href: alarmHref({ id: alarm }) }, subject ?? "Alarm") : subject), "named"],
   ["By", (event) => event.by],
   ["Detail", (event) => event.detail, "wide"],
   ["Time", (event) => moment(event.at), "tight wide"],
