@@ -10,7 +10,7 @@ import { alarmsPage } from "./pages/alarms.js";
 import { analysisPage } from "./pages/analysis.js";
 import { devicePage } from "./pages/device/page.js";
 import { edgesPage } from "./pages/edges.js";
-import { fleetPage } from "./pages/fleet.js";
+import { fleetPage } from "./pages/fleet/page.js";
 import { modelPage } from "./pages/model.js";
 import { modelsPage } from "./pages/models.js";
 import { registrationPage } from "./pages/registration.js";
@@ -40,7 +40,10 @@ const PAGES = new Map([
 ]);
 
 function missingPage() {
-  return [header("No such page"), empty("Nothing is here.", h("a", { href: "#/" }, "See the fleet"))];
+  return [
+    header("No such page"),
+    empty("Nothing is here.", h("a", { href: "#/" }, "See the fleet")),
+  ];
 }
 
 function view() {

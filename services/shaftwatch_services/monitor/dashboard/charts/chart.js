@@ -5,11 +5,30 @@ import { preferences } from "../core/preferences.js";
 import { iconButton } from "../parts/controls.js";
 
 // No mode bar: it has a button that uploads the data to Plotly's cloud.
-const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, doubleClick: false };
+const CONFIG = {
+  displayModeBar: false,
+  showSendToCloud: false,
+  showTips: false,
+  doubleClick: false,
+};
 export const MARGIN = { l: 48, r: 12, t: 16, b: 40 };
 const COLOURS = [
-  "ink", "soft", "rule", "grid", "panel", "trace", "accent", "watch", "warning", "critical",
-  "sensor_fault", "shaft", "outer_race", "inner_race", "ball", "cage",
+  "ink",
+  "soft",
+  "rule",
+  "grid",
+  "panel",
+  "trace",
+  "accent",
+  "watch",
+  "warning",
+  "critical",
+  "sensor_fault",
+  "shaft",
+  "outer_race",
+  "inner_race",
+  "ball",
+  "cage",
 ];
 const KEYS = {
   "+": [0.5, 0],
@@ -58,10 +77,18 @@ function paint(element) {
   const colours = palette();
   const view = state.zoom ?? state.extent;
   const { data, xaxis, yaxis, ...layout } = state.build(view, colours, element.clientWidth);
-  const axis = { gridcolor: colours.grid, linecolor: colours.rule, zeroline: false, exponentformat: "none", ticklabelstandoff: 4 };
+  const axis = {
+    gridcolor: colours.grid,
+    linecolor: colours.rule,
+    zeroline: false,
+    exponentformat: "none",
+    ticklabelstandoff: 4,
+  };
   // A finger scrolls the page, until the chart is zoomed.
   const touch = matchMedia("(pointer: coarse)").matches;
-  Plotly.react(element, data,
+  Plotly.react(
+    element,
+    data,
     {
       width: element.clientWidth,
       height: element.clientHeight,
@@ -69,7 +96,11 @@ function paint(element) {
       paper_bgcolor: colours.panel,
       plot_bgcolor: colours.panel,
       font: { family: getComputedStyle(element).fontFamily, size: 11, color: colours.soft },
-      hoverlabel: { bgcolor: colours.panel, bordercolor: colours.rule, font: { color: colours.ink, size: 12 } },
+      hoverlabel: {
+        bgcolor: colours.panel,
+        bordercolor: colours.rule,
+        font: { color: colours.ink, size: 12 },
+      },
       hovermode: "x",
       showlegend: false,
       dragmode: touch ? state.zoom !== null && "pan" : "zoom",
@@ -145,12 +176,17 @@ export function chart(title, { note, controls, summary, legend, tall, ...setting
     event.preventDefault();
     move(event.currentTarget, ...KEYS[event.key]);
   }
-  return h("figure.chart", { "aria-label": title },
-    h("figcaption",
+  return h(
+    "figure.chart",
+    { "aria-label": title },
+    h(
+      "figcaption",
       h("div", h("h3", title), h("span.note", note)),
-      h("div.actions",
+      h(
+        "div.actions",
         controls,
-        h("div.zoom",
+        h(
+          "div.zoom",
           zoomButton("plus", "Zoom in", "+"),
           zoomButton("minus", "Zoom out", "-"),
           zoomButton("reset", "Show all", 0),

@@ -19,13 +19,22 @@ const fromAxis = (text) => {
 };
 
 const level = (y, colour, dash) => ({
-  type: "line", xref: "paper", x0: 0, x1: 1, y0: y, y1: y, layer: "between",
+  type: "line",
+  xref: "paper",
+  x0: 0,
+  x1: 1,
+  y0: y,
+  y1: y,
+  layer: "between",
   line: { color: colour, width: 1, dash },
 });
 
 function band(x, low, high, colour) {
   const edge = { x, mode: "lines", line: { width: 0 }, hoverinfo: "skip", connectgaps: true };
-  return [{ ...edge, y: low }, { ...edge, y: high, fill: "tonexty", fillcolor: faint(colour, 0.16) }];
+  return [
+    { ...edge, y: low },
+    { ...edge, y: high, fill: "tonexty", fillcolor: faint(colour, 0.16) },
+  ];
 }
 
 /** A strip along the top where the status was abnormal. The worse it was, the taller. */
@@ -37,8 +46,14 @@ function statusStrip({ time_s: times, status }, colours) {
     if (each === status[index - 1]) shapes.at(-1).x1 = x1;
     else {
       shapes.push({
-        type: "rect", yref: "paper", y0: 1.01, y1: 1.01 + STRIP_HEIGHTS[each], x0: toAxis(1000 * times[index]), x1,
-        fillcolor: colours[each], line: { width: 0 },
+        type: "rect",
+        yref: "paper",
+        y0: 1.01,
+        y1: 1.01 + STRIP_HEIGHTS[each],
+        x0: toAxis(1000 * times[index]),
+        x1,
+        fillcolor: colours[each],
+        line: { width: 0 },
       });
     }
   });
@@ -51,10 +66,17 @@ function repairs({ repairs_s: times }, colours) {
   const marks = times.map((time) => toAxis(1000 * time));
   return {
     shapes: marks.map((x) => ({
-      type: "line", yref: "paper", y0: 0, y1: 1, x0: x, x1: x,
+      type: "line",
+      yref: "paper",
+      y0: 0,
+      y1: 1,
+      x0: x,
+      x1: x,
       line: { color: colours.ink, width: 1, dash: "dot" },
     })),
-    annotations: marks.map((x) => note("Repair", { x, yref: "paper", y: 1, xanchor: "right", yanchor: "top" })),
+    annotations: marks.map((x) =>
+      note("Repair", { x, yref: "paper", y: 1, xanchor: "right", yanchor: "top" }),
+    ),
   };
 }
 
@@ -65,16 +87,22 @@ function timeChart(title, trend, series, { endMs = 0, decorate, inputs = [], ...
   const scaled = (values) => values.map((value) => (value === null ? null : value * factor));
   function build(view, colours, width) {
     const x = times.map(toAxis);
-    const inView = (values) => scaled(values).filter((value, i) => value !== null && times[i] >= view[0] && times[i] <= view[1]);
+    const inView = (values) =>
+      scaled(values).filter(
+        (value, i) => value !== null && times[i] >= view[0] && times[i] <= view[1],
+      );
     const extra = decorate([...inView(series.low), ...inView(series.high)], colours, factor);
     const marks = repairs(trend, colours);
     return {
       data: [
         ...(trend.span_s ? band(x, scaled(series.low), scaled(series.high), colours.trace) : []),
         {
-          x, y: scaled(series.mean), customdata: trend.status.map((each) => each.replace("_", " ")),
+          x,
+          y: scaled(series.mean),
+          customdata: trend.status.map((each) => each.replace("_", " ")),
           mode: x.length < FEW ? "lines+markers" : "lines",
-          line: { color: colours.trace, width: 1.5 }, marker: { size: 4 },
+          line: { color: colours.trace, width: 1.5 },
+          marker: { size: 4 },
           hovertemplate: `%{y:.3~r} ${plain(unit)}, %{customdata}<extra></extra>`,
         },
         ...(extra.data ?? []),
@@ -89,8 +117,19 @@ function timeChart(title, trend, series, { endMs = 0, decorate, inputs = [], ...
   const margin = Math.max(1000, 0.01 * (last - times[0]));
   const extent = [times[0] - margin, last + margin];
   const statuses = Object.keys(STRIP_HEIGHTS).filter((status) => trend.status.includes(status));
-  const legend = [options.legend, statuses.map((status) => legendKey(`strip ${status}`, words(status)))];
-  return chart(title, { ...options, legend, inputs: [trend, series, ...inputs], extent, toAxis, fromAxis, build });
+  const legend = [
+    options.legend,
+    statuses.map((status) => legendKey(`strip ${status}`, words(status))),
+  ];
+  return chart(title, {
+    ...options,
+    legend,
+    inputs: [trend, series, ...inputs],
+    extent,
+    toAxis,
+    fromAxis,
+    build,
+  });
 }
 
 function latest(series) {
@@ -106,20 +145,35 @@ export function velocityChart(trend, options) {
     const bounds = (limits ?? []).map((limit) => limit * factor);
     const top = 1.15 * (bounds.find((bound) => bound > highest) ?? highest);
     const zones = (limits ? ZONES : [])
-      .map(([name, tone], i) => ({ name, tone, y0: bounds[i - 1] ?? 0, y1: Math.min(bounds[i] ?? top, top) }))
+      .map(([name, tone], i) => ({
+        name,
+        tone,
+        y0: bounds[i - 1] ?? 0,
+        y1: Math.min(bounds[i] ?? top, top),
+      }))
       .filter(({ y0 }) => y0 < top);
     return {
       range: [0, top],
       shapes: [
-        ...zones.filter(({ tone }) => tone).map(({ tone, y0, y1 }) => ({
-          type: "rect", xref: "paper", x0: 0, x1: 1, y0, y1, layer: "below",
-          fillcolor: faint(colours[tone], 0.09), line: { width: 0 },
-        })),
+        ...zones
+          .filter(({ tone }) => tone)
+          .map(({ tone, y0, y1 }) => ({
+            type: "rect",
+            xref: "paper",
+            x0: 0,
+            x1: 1,
+            y0,
+            y1,
+            layer: "below",
+            fillcolor: faint(colours[tone], 0.09),
+            line: { width: 0 },
+          })),
         ...zones.slice(1).map(({ tone, y0 }) => level(y0, faint(colours[tone ?? "soft"], 0.55))),
         ...(baseline == null ? [] : [level(baseline * factor, colours.soft, "dash")]),
       ],
       annotations: zones.map(({ name, y1 }) =>
-        note(`Zone ${name}`, { xref: "paper", x: 0, y: y1, xanchor: "left", yanchor: "top" })),
+        note(`Zone ${name}`, { xref: "paper", x: 0, y: y1, xanchor: "left", yanchor: "top" }),
+      ),
     };
   }
   return timeChart("Velocity", trend, series, {
@@ -139,7 +193,9 @@ export function velocityChart(trend, options) {
 export function indicatorChart(trend, series, steps, options) {
   function decorate(values, colours) {
     const x = steps.map(({ atMs }) => toAxis(atMs));
-    const [low, median, high] = [0, 1, 2].map((i) => steps.map(({ percentiles }) => percentiles[i]));
+    const [low, median, high] = [0, 1, 2].map((i) =>
+      steps.map(({ percentiles }) => percentiles[i]),
+    );
     const all = [...LEAST_DB, ...values, ...low, ...high];
     return {
       range: [Math.min(...all) - 1, Math.max(...all) + 1],
@@ -147,7 +203,10 @@ export function indicatorChart(trend, series, steps, options) {
       data: [
         ...band(x, low, high, colours.accent),
         {
-          x, y: median, mode: "lines", line: { color: colours.accent, width: 1.5, dash: "dot" },
+          x,
+          y: median,
+          mode: "lines",
+          line: { color: colours.accent, width: 1.5, dash: "dot" },
           hovertemplate: "%{y:.1f} dB, forecast<extra></extra>",
         },
       ],

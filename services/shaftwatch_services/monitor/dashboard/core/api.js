@@ -32,7 +32,13 @@ export async function request(method, address, { body, signal, token = session.t
   }
   let response, content;
   try {
-    response = await fetch(`api/v1${address}`, { method, headers, body, signal, cache: "no-store" });
+    response = await fetch(`api/v1${address}`, {
+      method,
+      headers,
+      body,
+      signal,
+      cache: "no-store",
+    });
     content = await response.blob();
   } catch {
     response = null;

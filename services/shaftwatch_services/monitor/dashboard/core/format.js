@@ -4,7 +4,11 @@ import { preferences } from "./preferences.js";
 
 export const HOUR_S = 3600;
 export const DAY_S = 24 * HOUR_S;
-const SPANS = [[DAY_S, "d"], [HOUR_S, "h"], [60, "min"]];
+const SPANS = [
+  [DAY_S, "d"],
+  [HOUR_S, "h"],
+  [60, "min"],
+];
 const IMPERIAL = new Map([
   ["mm/s", { unit: "in/s", factor: 1 / 25.4 }],
   ["m/s", { unit: "in/s", factor: 1000 / 25.4 }],
@@ -16,9 +20,16 @@ const IMPERIAL = new Map([
 
 // The evidence comes with decimal points, so all other numbers have them too.
 const significant = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
-const measured = new Intl.NumberFormat("en", { minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
+const measured = new Intl.NumberFormat("en", {
+  minimumSignificantDigits: 3,
+  maximumSignificantDigits: 3,
+});
 const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
-const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" });
+const moments = new Intl.DateTimeFormat(undefined, {
+  dateStyle: "medium",
+  timeStyle: "medium",
+  hourCycle: "h23",
+});
 
 export const number = (value) => (Math.abs(value) < 100 ? significant : whole).format(value);
 export const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
@@ -48,7 +59,9 @@ export function relative(time) {
 
 /** The unit in which to show a quantity, and the factor that converts it. */
 export function shownUnit(unit) {
-  return (preferences.units === "imperial" && IMPERIAL.get(unit)) || { unit: unit ?? "", factor: 1 };
+  return (
+    (preferences.units === "imperial" && IMPERIAL.get(unit)) || { unit: unit ?? "", factor: 1 }
+  );
 }
 
 export function quantity(value, givenUnit) {

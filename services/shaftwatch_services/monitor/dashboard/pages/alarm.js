@@ -6,7 +6,12 @@ import { moment } from "../core/format.js";
 import { use } from "../core/live.js";
 import { may } from "../core/session.js";
 import {
-  acknowledgeButton, act, alarmState, auditTrail, shelveButton, trouble,
+  acknowledgeButton,
+  act,
+  alarmState,
+  auditTrail,
+  shelveButton,
+  trouble,
 } from "../parts/alarms.js";
 import { button } from "../parts/controls.js";
 import { form, noteField } from "../parts/forms.js";
@@ -23,8 +28,10 @@ export function alarmPage(_, id) {
       note: place(alarm),
       actions: [acknowledgeButton(alarm, "primary"), shelveButton(alarm), workOrderButton(alarm)],
     }),
-    h("div.columns",
-      h("div.stack",
+    h(
+      "div.columns",
+      h(
+        "div.stack",
         panel("Evidence", { actions: evidenceLink(alarm) }, findings(alarm)),
         panel("Audit trail", {}, auditTrail(alarm.events), may("operator") && noteForm(alarm)),
       ),
@@ -39,7 +46,8 @@ function evidenceLink({ kind, name }) {
 }
 
 function workOrderButton(alarm) {
-  if (alarm.work_order) return h("a.button", { href: workOrderHref({ id: alarm.work_order }) }, "Work order");
+  if (alarm.work_order)
+    return h("a.button", { href: workOrderHref({ id: alarm.work_order }) }, "Work order");
   if (!may("operator") || alarm.closed_at) return null;
   return button("Open a work order", () => act(alarm, "work-order", {}, "The work order is open"));
 }

@@ -17,14 +17,27 @@ export function alarmsPage({ show, state, kind, cursor }) {
       note: "One degradation is one alarm, which escalates.",
       actions: downloadButton("Export CSV", withQuery("/alarms.csv", filters), "alarms.csv"),
     }),
-    h("section.panel",
-      h("div.filters",
-        filter("show", "Episodes", [["", "Open"], ["closed", "Closed"], ["all", "All"]], segments),
+    h(
+      "section.panel",
+      h(
+        "div.filters",
+        filter(
+          "show",
+          "Episodes",
+          [
+            ["", "Open"],
+            ["closed", "Closed"],
+            ["all", "All"],
+          ],
+          segments,
+        ),
         filter("state", "State", [["", "Any state"], ...states]),
         filter("kind", "Kind", [["", "Any kind"], ...Object.entries(ALARM_KINDS)]),
       ),
       loaded(alarms, (page) => [
-        page.items.length ? alarmTable(show ? page.items : worstFirst(page, cursor)) : empty(show || state || kind ? "No alarm matches." : "No open alarms."),
+        page.items.length
+          ? alarmTable(show ? page.items : worstFirst(page, cursor))
+          : empty(show || state || kind ? "No alarm matches." : "No open alarms."),
         pager(page),
       ]),
     ),

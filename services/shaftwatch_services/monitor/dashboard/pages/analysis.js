@@ -1,6 +1,7 @@
 // Diagnosing a file. The monitor stores nothing of it.
 
-import { axisSwitch, plotCharts } from "../charts/signals.js";
+import { axisSwitch } from "../charts/axes.js";
+import { plotCharts } from "../charts/signals.js";
 import { call, request, save } from "../core/api.js";
 import { h, redraw } from "../core/dom.js";
 import { duration, number } from "../core/format.js";
@@ -29,8 +30,12 @@ function formData(values) {
 async function analyse(values) {
   result = null;
   redraw();
-  if (values.file.size + (values.baseline?.size ?? 0) > MAX_BYTES) throw new Error("the files may have 256 MiB in all");
-  result = { values, analysis: await call("POST", "/analyze", { body: formData({ ...values, plots: true }) }) };
+  if (values.file.size + (values.baseline?.size ?? 0) > MAX_BYTES)
+    throw new Error("the files may have 256 MiB in all");
+  result = {
+    values,
+    analysis: await call("POST", "/analyze", { body: formData({ ...values, plots: true }) }),
+  };
   redraw();
   requestAnimationFrame(() => document.querySelector(".result")?.scrollIntoView());
 }
@@ -55,8 +60,12 @@ function ondrop(event) {
 }
 
 export function analysisPage(query) {
-  return h("div.stack.dropping", { ondrop, ondragover: (event) => event.preventDefault() },
-    header("Analyse a file", { note: "One record, diagnosed as the edge would. Nothing is stored." }),
+  return h(
+    "div.stack.dropping",
+    { ondrop, ondragover: (event) => event.preventDefault() },
+    header("Analyse a file", {
+      note: "One record, diagnosed as the edge would. Nothing is stored.",
+    }),
     h("section.panel", form("Analyse", analyse, fields())),
     result && h("div.stack.result", outcome(result, query)),
   );
@@ -64,22 +73,35 @@ export function analysisPage(query) {
 
 function fields() {
   return [
-    h("label.drop",
+    h(
+      "label.drop",
       icon("upload"),
       h("strong", chosen ?? "Drop a recording here, or choose one"),
       h("span.note", "CSV, WAV, MAT, NPY, TDMS, UFF and more"),
-      h("input.unseen", { type: "file", name: "file", required: true, onchange: (event) => take(event.target) }),
+      h("input.unseen", {
+        type: "file",
+        name: "file",
+        required: true,
+        onchange: (event) => take(event.target),
+      }),
     ),
-    h("div.fields",
+    h(
+      "div.fields",
       numberField("rate", "Sample rate, Hz", { hint: "If the file does not state it." }),
       field("unit", "Unit", { hint: "Such as g, m/s2 or mm/s." }),
       machineFields(),
     ),
-    h("details", h("summary", "More settings"),
-      h("div.fields",
+    h(
+      "details",
+      h("summary", "More settings"),
+      h(
+        "div.fields",
         expertFields(),
         field("device", "Device", { hint: "Its profile fills in what you leave empty." }),
-        field("baseline", "Healthy record", { type: "file", hint: "Of the same machine, to compare with." }),
+        field("baseline", "Healthy record", {
+          type: "file",
+          hint: "Of the same machine, to compare with.",
+        }),
       ),
     ),
   ];
@@ -90,15 +112,26 @@ function outcome({ values, analysis }, query) {
   const loudest = analysis.channels.find(({ rms }) => rms === analysis.rms).name;
   const channel = Math.max(0, names.indexOf(query.channel ?? loudest));
   const report = async () =>
-    save(await request("POST", "/analyze", { body: formData({ ...values, report: true }) }), `${analysis.file}.html`);
+    save(
+      await request("POST", "/analyze", { body: formData({ ...values, report: true }) }),
+      `${analysis.file}.html`,
+    );
   return [
     verdictPanel(analysis, [
       levelMetrics(analysis),
       metric("Length", duration(analysis.duration_s)),
       metric("Sample rate", `${number(analysis.sample_rate_hz)} Hz`),
     ]),
-    panel(analysis.file,
-      { actions: [channelChoice(names, channel), axisSwitch(), unitsSwitch(), button("Report", report, { symbol: "download" })] },
+    panel(
+      analysis.file,
+      {
+        actions: [
+          channelChoice(names, channel),
+          axisSwitch(),
+          unitsSwitch(),
+          button("Report", report, { symbol: "download" }),
+        ],
+      },
       analysis.plots.length > 0 && plotCharts(analysis.plots[channel]),
     ),
   ];

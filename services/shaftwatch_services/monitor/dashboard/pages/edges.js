@@ -7,27 +7,33 @@ import { copyable } from "../parts/controls.js";
 import { empty, facts, header, loaded, metric, panel, table, when } from "../parts/layout.js";
 import { badge } from "../parts/status.js";
 
-const REASONS = new Map(Object.entries({
-  oversized: "The frame was over 1 MiB.",
-  malformed: "It was not a frame.",
-  unsigned: "It had no signature.",
-  wrong_topic: "It was sent on another device's topic.",
-  unknown_device: "Its DID or key is not in the ledger.",
-  quarantine_full: "Too many frames were waiting for the ledger.",
-  wrong_role: "An edge or the cloud had signed it.",
-  bad_signature: "Its signature did not hold.",
-  revoked: "Its device was revoked.",
-  retired_key: "It was signed with a key that was rotated out.",
-  non_finite: "A sample was not a usable number.",
-  reused_sequence: "Its number was already used for other content.",
-  broken_record: "Its record's frames did not fit together.",
-  incomplete_record: "Its record was never finished.",
-}));
+const REASONS = new Map(
+  Object.entries({
+    oversized: "The frame was over 1 MiB.",
+    malformed: "It was not a frame.",
+    unsigned: "It had no signature.",
+    wrong_topic: "It was sent on another device's topic.",
+    unknown_device: "Its DID or key is not in the ledger.",
+    quarantine_full: "Too many frames were waiting for the ledger.",
+    wrong_role: "An edge or the cloud had signed it.",
+    bad_signature: "Its signature did not hold.",
+    revoked: "Its device was revoked.",
+    retired_key: "It was signed with a key that was rotated out.",
+    non_finite: "A sample was not a usable number.",
+    reused_sequence: "Its number was already used for other content.",
+    broken_record: "Its record's frames did not fit together.",
+    incomplete_record: "Its record was never finished.",
+  }),
+);
 
 export function edgesPage() {
   return [
-    header("Edges", { note: "An edge verifies and assesses frames, and works on when the monitor is away." }),
-    loaded(use("/edges"), ({ items }) => (items.length ? items.map(edgePanel) : empty("No edge is enrolled."))),
+    header("Edges", {
+      note: "An edge verifies and assesses frames, and works on when the monitor is away.",
+    }),
+    loaded(use("/edges"), ({ items }) =>
+      items.length ? items.map(edgePanel) : empty("No edge is enrolled."),
+    ),
     panel("Ledger", {}, loaded(use("/ledger", { everyS: 15 }), ledgerFacts)),
   ];
 }
@@ -38,27 +44,32 @@ const problems = (lines) => lines.filter(Boolean).map((line) => h("p.problem", c
 function edgePanel(edge) {
   const { frames } = edge;
   const refused = Object.entries(frames.refused).sort(([, a], [, b]) => b - a);
-  return panel(`Edge ${edge.did.split(":")[2].slice(-6)}`,
+  return panel(
+    `Edge ${edge.did.split(":")[2].slice(-6)}`,
     {
       note: edge.reported_at ? ["Reported ", when(edge.reported_at)] : "It has never reported.",
       actions: edge.online ? badge("healthy", "Online") : badge("critical", "Offline"),
     },
     problems(edge.problems),
-    h("dl.metrics.row",
+    h(
+      "dl.metrics.row",
       metric("Backlog", number(edge.backlog), "results to deliver"),
       metric("Refused", number(refused.reduce((sum, [, count]) => sum + count, 0)), "frames"),
       metric("Missing", number(frames.missing), "frames that never came"),
       metric("Duplicates", number(frames.duplicates), "frames that came again"),
       metric("Ledger", number(edge.ledger_size), "entries trusted"),
     ),
-    refused.length > 0 && table("Refused frames by reason", refused,
-      [
-        ["Reason", ([reason]) => words(reason), "lead"],
-        ["Frames", ([, count]) => number(count), "corner"],
-        ["Meaning", ([reason]) => REASONS.get(reason), "wide"],
-      ],
-      { key: ([reason]) => reason },
-    ),
+    refused.length > 0 &&
+      table(
+        "Refused frames by reason",
+        refused,
+        [
+          ["Reason", ([reason]) => words(reason), "lead"],
+          ["Frames", ([, count]) => number(count), "corner"],
+          ["Meaning", ([reason]) => REASONS.get(reason), "wide"],
+        ],
+        { key: ([reason]) => reason },
+      ),
     copyable(edge.did),
   );
 }
@@ -70,7 +81,10 @@ function ledgerFacts({ key, size, problem, witnesses }) {
       ["Verified by the monitor", `${number(size)} entries`],
       ["The registry's key", h("code", key)],
       ["Witnesses", !witnesses.length && "None"],
-      ...witnesses.map((each) => [each.url, each.problem ?? `Has cosigned ${number(each.size)} entries`]),
+      ...witnesses.map((each) => [
+        each.url,
+        each.problem ?? `Has cosigned ${number(each.size)} entries`,
+      ]),
     ),
   ];
 }

@@ -22,17 +22,27 @@ const EMBEDDED = `<style>
 export function modelPage(query, name) {
   const heading = (actions) => header(name, { back: ["Models", "#/models"], actions });
   return loaded(use("/models"), ({ items }) => {
-    const versions = items.filter((each) => each.name === name).sort((a, b) => b.version - a.version);
+    const versions = items
+      .filter((each) => each.name === name)
+      .sort((a, b) => b.version - a.version);
     if (!versions.length) return [heading(), empty("No model has this name.")];
     const inRole = (role) => versions.find((each) => each.role === role);
-    const shown = versions.find((each) => String(each.version) === query.version) ?? inRole("current");
+    const shown =
+      versions.find((each) => String(each.version) === query.version) ?? inRole("current");
     return [
-      heading(may("administrator") && [assignButton(name), versions.length > 1 && rollBackButton(name)]),
-      panel("Versions", {}, versionTable(versions)),
-      inRole("candidate") && panel("In shadow",
-        { note: "Agreement is not accuracy: the shadow has no true labels." },
-        loaded(use(path`/models/${reference(inRole("candidate"))}/comparison?limit=10`), comparison),
+      heading(
+        may("administrator") && [assignButton(name), versions.length > 1 && rollBackButton(name)],
       ),
+      panel("Versions", {}, versionTable(versions)),
+      inRole("candidate") &&
+        panel(
+          "In shadow",
+          { note: "Agreement is not accuracy: the shadow has no true labels." },
+          loaded(
+            use(path`/models/${reference(inRole("candidate"))}/comparison?limit=10`),
+            comparison,
+          ),
+        ),
       cardPanel(shown, versions),
     ];
   });
@@ -45,7 +55,10 @@ function assignButton(name) {
     toast(`Assigned to ${counted(devices.length, "device")}`);
   }
   return button("Assign…", () =>
-    ask(`Run ${name} on`, "Assign", assign,
+    ask(
+      `Run ${name} on`,
+      "Assign",
+      assign,
       field("device", "One device"),
       h("div.fields", field("site", "Or a site"), field("line", "Or a line")),
       tick("all", "Or every device"),
@@ -55,8 +68,14 @@ function assignButton(name) {
 
 function rollBackButton(name) {
   return button("Roll back…", () =>
-    ask(`Roll ${name} back?`, "Roll back", () => change("POST", path`/models/${name}/rollback`, null, "Rolled back"),
-      h("p", "The version that was current before the last promotion runs again, on every device that follows this name."),
+    ask(
+      `Roll ${name} back?`,
+      "Roll back",
+      () => change("POST", path`/models/${name}/rollback`, null, "Rolled back"),
+      h(
+        "p",
+        "The version that was current before the last promotion runs again, on every device that follows this name.",
+      ),
     ),
   );
 }
@@ -65,19 +84,33 @@ function steering(version) {
   if (!may("administrator") || version.role === "current") return null;
   const named = reference(version);
   const promote = () =>
-    ask(`Promote ${named}?`, "Promote", () => change("POST", path`/models/${named}/promote`, null, `${named} is current`),
+    ask(
+      `Promote ${named}?`,
+      "Promote",
+      () => change("POST", path`/models/${named}/promote`, null, `${named} is current`),
       h("p", "Every device that follows this name runs it within seconds. You can roll back."),
     );
-  return h("div.actions",
+  return h(
+    "div.actions",
     button("Promote…", promote),
     version.role === "candidate"
-      ? button("Stop shadow", () => change("DELETE", path`/models/${version.name}/shadow`, null, "Stopped"), { kind: "quiet" })
-      : button("Run in shadow", () => change("POST", path`/models/${named}/shadow`, null, "It runs in shadow"), { kind: "quiet" }),
+      ? button(
+          "Stop shadow",
+          () => change("DELETE", path`/models/${version.name}/shadow`, null, "Stopped"),
+          { kind: "quiet" },
+        )
+      : button(
+          "Run in shadow",
+          () => change("POST", path`/models/${named}/shadow`, null, "It runs in shadow"),
+          { kind: "quiet" },
+        ),
   );
 }
 
 function versionTable(versions) {
-  return table("Versions", versions,
+  return table(
+    "Versions",
+    versions,
     [
       ["Version", (version) => h("strong", reference(version)), "lead"],
       ["Role", (version) => roleTag(version.role), "corner"],
@@ -90,25 +123,42 @@ function versionTable(versions) {
 }
 
 function comparison(found) {
-  const example = ({ examples: [latest] }) => latest && [deviceLink(latest.device), ", ", when(latest.measured_at)];
+  const example = ({ examples: [latest] }) =>
+    latest && [deviceLink(latest.device), ", ", when(latest.measured_at)];
   return [
     found.edge_problems.map((text) => h("p.problem", text)),
-    h("dl.metrics.row",
-      metric("Agreement", found.agreement == null ? null : percent(found.agreement, 1), `with ${reference(found.current)}`),
-      metric("Compared", number(found.compared), `records of ${counted(found.device_count, "device")}`),
+    h(
+      "dl.metrics.row",
+      metric(
+        "Agreement",
+        found.agreement == null ? null : percent(found.agreement, 1),
+        `with ${reference(found.current)}`,
+      ),
+      metric(
+        "Compared",
+        number(found.compared),
+        `records of ${counted(found.device_count, "device")}`,
+      ),
       metric("Skipped", number(found.skipped), "the edge had no time"),
-      metric("Unreadable or failed", number(found.unreadable + found.failed), found.devices.find((each) => each.problem)?.problem),
+      metric(
+        "Unreadable or failed",
+        number(found.unreadable + found.failed),
+        found.devices.find((each) => each.problem)?.problem,
+      ),
     ),
-    found.disagreements.length > 0 && table("Disagreements", found.disagreements,
-      [
-        ["Current says", (pair) => pair.current],
-        ["Candidate says", (pair) => pair.candidate],
-        ["Records", (pair) => number(pair.records)],
-        ["Devices", (pair) => number(pair.devices)],
-        ["Latest", example, "double"],
-      ],
-      { key: (pair) => `${pair.current} ${pair.candidate}` },
-    ),
+    found.disagreements.length > 0 &&
+      table(
+        "Disagreements",
+        found.disagreements,
+        [
+          ["Current says", (pair) => pair.current],
+          ["Candidate says", (pair) => pair.candidate],
+          ["Records", (pair) => number(pair.records)],
+          ["Devices", (pair) => number(pair.devices)],
+          ["Latest", example, "double"],
+        ],
+        { key: (pair) => `${pair.current} ${pair.candidate}` },
+      ),
   ];
 }
 
@@ -131,7 +181,8 @@ function cardPanel(shown, versions) {
   const address = path`/models/${reference(shown)}`;
   const file = `${shown.name}-${shown.version}`;
   const options = versions.map((each) => [each.version, reference(each)]);
-  return panel("Model card",
+  return panel(
+    "Model card",
     {
       actions: [
         choice("Version", options, shown.version, (version) => setQuery({ version })),
@@ -139,6 +190,8 @@ function cardPanel(shown, versions) {
         downloadButton("Bundle", `${address}/bundle`, `${file}.bundle`),
       ],
     },
-    loaded(use(`${address}/card.html`, { everyS: ONCE, parse: String }), (page) => h("div", { key: file }, cardFrame(page))),
+    loaded(use(`${address}/card.html`, { everyS: ONCE, parse: String }), (page) =>
+      h("div", { key: file }, cardFrame(page)),
+    ),
   );
 }

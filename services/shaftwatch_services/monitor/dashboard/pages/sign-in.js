@@ -41,15 +41,27 @@ export function signInPage() {
   // The whole link may be pasted too.
   const submit = ({ token }) =>
     signIn(token?.match(CODE)?.[1] ?? token ?? "", "that token is wrong, expired or revoked");
-  return h("main.gate", { tabindex: -1, draw: () => (document.title = "Sign in · Shaftwatch") },
+  return h(
+    "main.gate",
+    { tabindex: -1, draw: () => (document.title = "Sign in · Shaftwatch") },
     brand(),
     waiting
       ? h("p.loading", "Signing in…")
-      : h("section.panel",
+      : h(
+          "section.panel",
           h("h1", "Sign in"),
           session.notice && h("p.notice", { role: "status" }, session.notice),
-          h("p.note", "Open the link that ", h("code", "shaftwatch dashboard"), " prints, or paste your token."),
-          form("Sign in", submit, field("token", "Token", { type: "password", required: true, autofocus: true })),
+          h(
+            "p.note",
+            "Open the link that ",
+            h("code", "shaftwatch dashboard"),
+            " prints, or paste your token.",
+          ),
+          form(
+            "Sign in",
+            submit,
+            field("token", "Token", { type: "password", required: true, autofocus: true }),
+          ),
         ),
     h("p.note", "Shaftwatch advises. It is not a protection system."),
   );

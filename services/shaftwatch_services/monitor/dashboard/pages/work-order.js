@@ -28,13 +28,23 @@ export function workOrderPage(_, id) {
         button("Print", () => print()),
       ],
     }),
-    h("div.columns",
-      h("div.stack",
+    h(
+      "div.columns",
+      h(
+        "div.stack",
         panel(`Suspected: ${trouble(order).toLowerCase()}`, {}, loaded(alarm, findings)),
-        order.state === "closed" ? outcome(order, address) : may("operator") && closing(order, address),
-        panel("Audit trail", {}, loaded(alarm, ({ events }) => auditTrail(events))),
+        order.state === "closed"
+          ? outcome(order, address)
+          : may("operator") && closing(order, address),
+        panel(
+          "Audit trail",
+          {},
+          loaded(alarm, ({ events }) => auditTrail(events)),
+        ),
       ),
-      panel("Details", {},
+      panel(
+        "Details",
+        {},
         facts(
           ["Machine", order.kind !== "edge" && deviceLink(order.name)],
           ["Assigned to", order.assignee ?? "Nobody"],
@@ -49,16 +59,28 @@ export function workOrderPage(_, id) {
 
 function assignButton(order, address) {
   return button("Assign…", () =>
-    ask("Hand this work on", "Assign", (values) => change("PATCH", address, values, "Saved"),
-      field("assignee", "To", { value: order.assignee, maxlength: 64, hint: "A person or a crew. Empty means nobody." }),
+    ask(
+      "Hand this work on",
+      "Assign",
+      (values) => change("PATCH", address, values, "Saved"),
+      field("assignee", "To", {
+        value: order.assignee,
+        maxlength: 64,
+        hint: "A person or a crew. Empty means nobody.",
+      }),
     ),
   );
 }
 
 /** Nothing is preselected: a finding becomes a training label, so it must not echo the diagnosis. */
 function findingFields() {
-  const options = [["", "Choose…"], ...FINDINGS.map((name) => [name, words(name)]), [OWN, "Something else"]];
-  return h("div.fields.finding",
+  const options = [
+    ["", "Choose…"],
+    ...FINDINGS.map((name) => [name, words(name)]),
+    [OWN, "Something else"],
+  ];
+  return h(
+    "div.fields.finding",
     field("finding", "What was found", { options, required: true }),
     field("label", "Your own label", { maxlength: 64 }),
   );
@@ -71,13 +93,21 @@ function chosenFinding({ finding, label }) {
 
 function closing(order, address) {
   function close(values) {
-    const body = withoutNulls({ finding: chosenFinding(values), repaired: values.repaired, note: values.note });
+    const body = withoutNulls({
+      finding: chosenFinding(values),
+      repaired: values.repaired,
+      note: values.note,
+    });
     return change("POST", `${address}/close`, body, "The work order is closed");
   }
-  return panel("Close with a finding", { note: "The finding labels this episode's waveforms, so that a model can learn from it." },
+  return panel(
+    "Close with a finding",
+    { note: "The finding labels this episode's waveforms, so that a model can learn from it." },
     form("Close work order", close, [
       findingFields(),
-      tick("repaired", "The machine was repaired", { hint: "Its baseline and its life start afresh." }),
+      tick("repaired", "The machine was repaired", {
+        hint: "Its baseline and its life start afresh.",
+      }),
       noteField(),
     ]),
   );
@@ -85,8 +115,12 @@ function closing(order, address) {
 
 function outcome(order, address) {
   const correct = (values) => change("PATCH", address, { finding: chosenFinding(values) }, "Saved");
-  const actions = may("operator") && button("Correct…", () => ask("Correct the finding", "Save", correct, findingFields()));
-  return panel("What was found", { actions },
+  const actions =
+    may("operator") &&
+    button("Correct…", () => ask("Correct the finding", "Save", correct, findingFields()));
+  return panel(
+    "What was found",
+    { actions },
     facts(
       ["Finding", findingName(order.finding)],
       ["Repaired", order.repaired ? "Yes" : "No"],

@@ -13,10 +13,25 @@ export function workOrdersPage({ show = "open", cursor }) {
   const orders = use(withQuery("/work-orders", { state, cursor }), { slot: "orders" });
   return [
     header("Work orders", { note: "One for each episode, closed with what was found." }),
-    h("section.panel",
-      h("div.filters", filter("show", "State", [["", "Open"], ["closed", "Closed"], ["all", "All"]], segments)),
+    h(
+      "section.panel",
+      h(
+        "div.filters",
+        filter(
+          "show",
+          "State",
+          [
+            ["", "Open"],
+            ["closed", "Closed"],
+            ["all", "All"],
+          ],
+          segments,
+        ),
+      ),
       loaded(orders, (page) => [
-        page.items.length ? workOrderTable(show === "open" ? worstFirst(page, cursor) : page.items) : empty("No work orders here.", "A machine's alarm opens one by itself."),
+        page.items.length
+          ? workOrderTable(show === "open" ? worstFirst(page, cursor) : page.items)
+          : empty("No work orders here.", "A machine's alarm opens one by itself."),
         pager(page),
       ]),
     ),

@@ -19,20 +19,38 @@ function instruction({ action, value, unit }) {
 
 function decisions(advisory) {
   if (!may("operator")) return null;
-  const decide = (verb, done, body = {}) => change("POST", path`/advisories/${advisory.id}/${verb}`, body, done);
+  const decide = (verb, done, body = {}) =>
+    change("POST", path`/advisories/${advisory.id}/${verb}`, body, done);
   if (["approved", "sent"].includes(advisory.state)) {
     return button("Withdraw", () => decide("withdraw", "Withdrawn"));
   }
   const approve = () =>
-    ask(`Send to ${advisory.name}?`, "Approve and send",
-      ({ duration_s, value }) => decide("approve", "Approved", { duration_s: Number(duration_s), value }),
+    ask(
+      `Send to ${advisory.name}?`,
+      "Approve and send",
+      ({ duration_s, value }) =>
+        decide("approve", "Approved", { duration_s: Number(duration_s), value }),
       h("p", h("strong", instruction(advisory))),
       h("p.note", "It is published on MQTT, where the machine's controller may act on it."),
-      advisory.value != null && numberField("value", `Value, ${advisory.unit}`, { value: advisory.value, min: null, required: true }),
-      field("duration_s", "Valid for", { options: LIFETIMES_S.map((s) => [s, duration(s)]), value: 7 * DAY_S }),
+      advisory.value != null &&
+        numberField("value", `Value, ${advisory.unit}`, {
+          value: advisory.value,
+          min: null,
+          required: true,
+        }),
+      field("duration_s", "Valid for", {
+        options: LIFETIMES_S.map((s) => [s, duration(s)]),
+        value: 7 * DAY_S,
+      }),
     );
-  return advisory.state === "proposed" &&
-    h("div.actions", button("Approve…", approve), button("Reject", () => decide("reject", "Rejected"), { kind: "quiet" }));
+  return (
+    advisory.state === "proposed" &&
+    h(
+      "div.actions",
+      button("Approve…", approve),
+      button("Reject", () => decide("reject", "Rejected"), { kind: "quiet" }),
+    )
+  );
 }
 
 function state(advisory) {
@@ -56,15 +74,27 @@ export function advisoryTable(advisories) {
 export function proposeButton(device) {
   const propose = (values) =>
     change("POST", path`/devices/${device.did}/advisories`, withoutNulls(values), "Proposed");
-  return may("operator") && button("Propose…", () =>
-    ask("Propose an advisory", "Propose", propose,
-      h("p.note", "Nothing is sent until a person approves it."),
-      field("action", "Action", { options: ACTIONS.map((action) => [action, words(action)]) }),
-      h("div.fields",
-        numberField("value", "Value", { min: null, hint: "The percentage of speed to slow to, or the error to compensate." }),
-        field("unit", "Unit", { hint: "Of a compensation. Leave both empty for the model's reading." }),
+  return (
+    may("operator") &&
+    button("Propose…", () =>
+      ask(
+        "Propose an advisory",
+        "Propose",
+        propose,
+        h("p.note", "Nothing is sent until a person approves it."),
+        field("action", "Action", { options: ACTIONS.map((action) => [action, words(action)]) }),
+        h(
+          "div.fields",
+          numberField("value", "Value", {
+            min: null,
+            hint: "The percentage of speed to slow to, or the error to compensate.",
+          }),
+          field("unit", "Unit", {
+            hint: "Of a compensation. Leave both empty for the model's reading.",
+          }),
+        ),
+        field("reason", "Reason"),
       ),
-      field("reason", "Reason"),
-    ),
+    )
   );
 }

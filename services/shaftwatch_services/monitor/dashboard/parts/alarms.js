@@ -58,20 +58,36 @@ export function shelveButton(alarm) {
   const shelve = ({ duration_s, note }) =>
     act(alarm, "shelve", { duration_s: Number(duration_s), note }, "Shelved");
   return button("Shelve…", () =>
-    ask("Shelve this alarm", "Shelve", shelve,
+    ask(
+      "Shelve this alarm",
+      "Shelve",
+      shelve,
       h("p.note", "It comes back when this time is over, or if it gets worse."),
-      field("duration_s", "For", { options: SHELF_TIMES_S.map((s) => [s, duration(s)]), value: 8 * HOUR_S }),
+      field("duration_s", "For", {
+        options: SHELF_TIMES_S.map((s) => [s, duration(s)]),
+        value: 8 * HOUR_S,
+      }),
       noteField({ required: true, hint: "Say why. It goes into the audit trail." }),
     ),
   );
 }
 
 export function alarmTable(alarms) {
-  return table("Alarms", alarms,
+  return table(
+    "Alarms",
+    alarms,
     [
-      ["Machine", (alarm) => twoLines(h("a.name", { href: alarmHref(alarm) }, alarm.name), place(alarm)), "lead"],
+      [
+        "Machine",
+        (alarm) => twoLines(h("a.name", { href: alarmHref(alarm) }, alarm.name), place(alarm)),
+        "lead",
+      ],
       ["Severity", (alarm) => badge(alarm.severity), "corner"],
-      ["Cause", (alarm) => twoLines(trouble(alarm), h("span.clip", alarm.evidence[0])), "wide plain"],
+      [
+        "Cause",
+        (alarm) => twoLines(trouble(alarm), h("span.clip", alarm.evidence[0])),
+        "wide plain",
+      ],
       ["State", (alarm) => twoLines(alarmState(alarm.state), stateRemark(alarm)), "double plain"],
       ["Raised", (alarm) => when(alarm.raised_at), "tight plain"],
       ["Action", (alarm) => acknowledgeButton(alarm), "end"],
@@ -87,9 +103,11 @@ function stateRemark(alarm) {
 }
 
 export function auditTrail(events) {
-  return h("ol.trail",
+  return h(
+    "ol.trail",
     events.map(({ at, by, action, detail }) =>
-      h("li",
+      h(
+        "li",
         h("div", h("strong", words(action)), h("span.note", by && ` by ${by}`)),
         h("time.note", { datetime: at }, moment(at)),
         detail && h("p", detail),

@@ -13,7 +13,10 @@ let toastTimer;
 
 export function toast(text, failed = false) {
   const region = document.getElementById("toasts");
-  patch(region, h("p.toast", { key: Math.random() }, icon(failed ? "off" : "check"), capital(text)));
+  patch(
+    region,
+    h("p.toast", { key: Math.random() }, icon(failed ? "off" : "check"), capital(text)),
+  );
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => patch(region), failed ? 2 * TOAST_MS : TOAST_MS);
 }
@@ -42,8 +45,14 @@ export async function whileBusy(element, action, onError) {
 /** `kind` is "primary" or "quiet". */
 export function button(label, action, { kind, symbol, ...props } = {}) {
   const onclick = ({ currentTarget }) =>
-    whileBusy(currentTarget, () => action(currentTarget), (error) => toast(error.message, true));
-  return h("button.button", { type: "button", key: label, class: kind, onclick, ...props },
+    whileBusy(
+      currentTarget,
+      () => action(currentTarget),
+      (error) => toast(error.message, true),
+    );
+  return h(
+    "button.button",
+    { type: "button", key: label, class: kind, onclick, ...props },
     symbol && icon(symbol),
     label,
   );
@@ -60,21 +69,33 @@ export function downloadButton(label, address, name) {
 /** Text to be copied. Without a secure context there is no clipboard, and a click selects it. */
 export function copyable(text) {
   const copy = () => navigator.clipboard.writeText(text).then(() => toast("Copied"));
-  return h("div.copyable", h("code", text), navigator.clipboard && iconButton("copy", "Copy", copy));
+  return h(
+    "div.copyable",
+    h("code", text),
+    navigator.clipboard && iconButton("copy", "Copy", copy),
+  );
 }
 
 /** `options` are [value, text], here and in `choice`. */
 export function segments(label, options, current, choose) {
-  return h("div.segments", { role: "group", "aria-label": label, key: label },
+  return h(
+    "div.segments",
+    { role: "group", "aria-label": label, key: label },
     options.map(([value, text]) =>
-      h("button", { type: "button", "aria-pressed": value === current, onclick: () => choose(value) }, text),
+      h(
+        "button",
+        { type: "button", "aria-pressed": value === current, onclick: () => choose(value) },
+        text,
+      ),
     ),
   );
 }
 
 export function choice(label, options, current, choose) {
   const onchange = (event) => choose(event.target.value);
-  return h("select", { "aria-label": label, key: label, ".value": String(current), onchange },
+  return h(
+    "select",
+    { "aria-label": label, key: label, ".value": String(current), onchange },
     options.map(([value, text]) => h("option", { key: value, value }, text)),
   );
 }
@@ -89,5 +110,8 @@ export function preference(name, label, options) {
 }
 
 export function unitsSwitch() {
-  return preference("units", "Units", [["metric", "Metric"], ["imperial", "Imperial"]]);
+  return preference("units", "Units", [
+    ["metric", "Metric"],
+    ["imperial", "Imperial"],
+  ]);
 }

@@ -13,7 +13,9 @@ export function field(name, label, { hint, options, value, wide, ...props } = {}
     input = h("select", { name, ...props }, options.map(option));
   } else if (props.rows) input = h("textarea", { name, ...props }, value);
   else input = h("input", { name, value, autocomplete: "off", ...props });
-  return h("label.field", { key: name, class: (wide || props.rows) && "wide" },
+  return h(
+    "label.field",
+    { key: name, class: (wide || props.rows) && "wide" },
     h("span", label),
     input,
     hint && h("small.note", hint),
@@ -25,7 +27,9 @@ export function numberField(name, label, options) {
 }
 
 export function tick(name, label, { hint, ...props } = {}) {
-  return h("label.tick", { key: name },
+  return h(
+    "label.tick",
+    { key: name },
     h("input", { type: "checkbox", name, ...props }),
     h("span", label, hint && h("small.note", hint)),
   );
@@ -57,9 +61,15 @@ export function form(label, submit, content, otherButtons) {
     const inputs = [...element.querySelectorAll("[name]")];
     const values = Object.fromEntries(inputs.map((input) => [input.name, valueOf(input)]));
     patch(outcome);
-    whileBusy(element, () => submit(values, element), (error) => patch(outcome, problem(error)));
+    whileBusy(
+      element,
+      () => submit(values, element),
+      (error) => patch(outcome, problem(error)),
+    );
   }
-  return h("form", { onsubmit },
+  return h(
+    "form",
+    { onsubmit },
     content,
     h("div.outcome"),
     h("div.actions", h("button.button.primary", label), otherButtons),
@@ -85,7 +95,11 @@ function openDialog(title, view) {
   const dialog = document.body.appendChild(document.createElement("dialog"));
   dialog.setAttribute("aria-label", title);
   dialog.onclose = () => dialog.remove();
-  patch(dialog, h("h2", title), view(() => dialog.close()));
+  patch(
+    dialog,
+    h("h2", title),
+    view(() => dialog.close()),
+  );
   dialog.showModal();
 }
 

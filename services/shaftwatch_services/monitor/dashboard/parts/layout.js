@@ -7,8 +7,11 @@ import { hrefWith, route } from "../core/route.js";
 
 /** The page's heading, which is the window's title too. `back` is a link's text and address. */
 export function header(title, { back, beside, note, actions } = {}) {
-  return h("header.head", { draw: () => (document.title = `${title} · Shaftwatch`) },
-    h("div.titles",
+  return h(
+    "header.head",
+    { draw: () => (document.title = `${title} · Shaftwatch`) },
+    h(
+      "div.titles",
       back && h("a.back", { href: back[1] }, back[0]),
       h("div.title", h("h1", title), beside),
       note && h("p.note", note),
@@ -18,7 +21,9 @@ export function header(title, { back, beside, note, actions } = {}) {
 }
 
 export function panel(title, { note, actions }, ...content) {
-  return h("section.panel", { key: title },
+  return h(
+    "section.panel",
+    { key: title },
     h("header", h("div", h("h2", title), note && h("p.note", note)), h("div.actions", actions)),
     content,
   );
@@ -41,7 +46,10 @@ export function loaded({ data, error }, view) {
 /** Pairs of a name and a value. Those without a value are left out. */
 export function facts(...pairs) {
   const known = pairs.filter(([, value]) => value != null && value !== false && value !== "");
-  return h("dl.facts", known.map(([name, value]) => h("div", { key: name }, h("dt", name), h("dd", value))));
+  return h(
+    "dl.facts",
+    known.map(([name, value]) => h("div", { key: name }, h("dt", name), h("dd", value))),
+  );
 }
 
 /** One large number, with its name above and a remark below. */
@@ -62,7 +70,10 @@ export function bar(share) {
 }
 
 export function reasons(lines) {
-  return h("ul.reasons", lines.map((line) => h("li", line)));
+  return h(
+    "ul.reasons",
+    lines.map((line) => h("li", line)),
+  );
 }
 
 export const deviceHref = (name) => path`#/devices/${name}`;
@@ -71,8 +82,12 @@ export const place = ({ site, line }) => site != null && `${site} · ${line}`;
 
 /** `links` are [text, address]. */
 export function tabs(label, links, currentHref) {
-  return h("nav.tabs", { "aria-label": label },
-    links.map(([text, href]) => h("a", { href, "aria-current": href === currentHref && "page" }, text)),
+  return h(
+    "nav.tabs",
+    { "aria-label": label },
+    links.map(([text, href]) =>
+      h("a", { href, "aria-current": href === currentHref && "page" }, text),
+    ),
   );
 }
 
@@ -82,15 +97,32 @@ export function tabs(label, links, currentHref) {
  */
 export function table(label, items, columns, { key = (item) => item.id, href, rowClass } = {}) {
   const open = (item) => (event) => {
-    if (!event.target.closest("a, button") && getSelection().isCollapsed) location.hash = href(item);
+    if (!event.target.closest("a, button") && getSelection().isCollapsed)
+      location.hash = href(item);
   };
   const row = (item) =>
-    h("tr", { key: key(item), class: rowClass?.(item), onclick: href && open(item) },
-      columns.map(([heading, cell, kind]) => h("td", { class: kind, "data-label": heading }, cell(item))),
+    h(
+      "tr",
+      { key: key(item), class: rowClass?.(item), onclick: href && open(item) },
+      columns.map(([heading, cell, kind]) =>
+        h("td", { class: kind, "data-label": heading }, cell(item)),
+      ),
     );
-  return h("div.table", { class: href && "linked" },
-    h("table", { "aria-label": label },
-      h("thead", h("tr", columns.map(([heading, , kind]) => h("th", { scope: "col", class: kind }, h("span", heading))))),
+  return h(
+    "div.table",
+    { class: href && "linked" },
+    h(
+      "table",
+      { "aria-label": label },
+      h(
+        "thead",
+        h(
+          "tr",
+          columns.map(([heading, , kind]) =>
+            h("th", { scope: "col", class: kind }, h("span", heading)),
+          ),
+        ),
+      ),
       h("tbody", items.map(row)),
     ),
   );
@@ -99,7 +131,9 @@ export function table(label, items, columns, { key = (item) => item.id, href, ro
 export function pager({ next }) {
   const { cursor } = route().query;
   if (!cursor && !next) return null;
-  return h("nav.pager", { "aria-label": "Pages" },
+  return h(
+    "nav.pager",
+    { "aria-label": "Pages" },
     cursor && h("a.button", { href: hrefWith({}) }, "First page"),
     next && h("a.button", { href: hrefWith({ cursor: next }) }, "Next page"),
   );

@@ -34,7 +34,12 @@ function toggleMenu() {
 }
 
 export function brand() {
-  return h("a.brand", { href: "#/" }, h("img", { src: "dashboard/icon.svg", alt: "" }), "Shaftwatch");
+  return h(
+    "a.brand",
+    { href: "#/" },
+    h("img", { src: "dashboard/icon.svg", alt: "" }),
+    "Shaftwatch",
+  );
 }
 
 async function signOut() {
@@ -64,20 +69,33 @@ function navigation(section) {
   const current = UNDER_FLEET.includes(section) ? "" : section;
   function link([target, text, symbol]) {
     const [count, meaning, more] = waiting[target] ?? [];
-    return h("a", { href: `#/${target}`, "aria-current": target === current && "page" },
+    return h(
+      "a",
+      { href: `#/${target}`, "aria-current": target === current && "page" },
       icon(symbol),
       h("span", text),
-      count > 0 && h("span.count", { class: target }, number(count), more, h("span.unseen", ` ${meaning}`)),
+      count > 0 &&
+        h("span.count", { class: target }, number(count), more, h("span.unseen", ` ${meaning}`)),
     );
   }
-  return h("nav.menu", { "aria-label": "Main", class: menuOpen && "open" },
-    h("div.daily",
+  return h(
+    "nav.menu",
+    { "aria-label": "Main", class: menuOpen && "open" },
+    h(
+      "div.daily",
       DAILY.map(link),
-      h("button.more", { "aria-expanded": menuOpen, onclick: toggleMenu }, icon("more"), h("span", "More")),
+      h(
+        "button.more",
+        { "aria-expanded": menuOpen, onclick: toggleMenu },
+        icon("more"),
+        h("span", "More"),
+      ),
     ),
-    h("div.others",
+    h(
+      "div.others",
       OTHERS.map(link),
-      h("div.user",
+      h(
+        "div.user",
         h("div", h("strong", session.name), h("span.note", words(session.role))),
         iconButton("leave", "Sign out", signOut),
       ),
@@ -86,9 +104,12 @@ function navigation(section) {
 }
 
 function banner({ at, unreachable }) {
-  return h("p.banner", { role: "alert" },
+  return h(
+    "p.banner",
+    { role: "alert" },
     icon(unreachable ? "off" : "clock"),
-    h("span",
+    h(
+      "span",
       h("strong", unreachable ? "The monitor cannot be reached. " : "Catching up. "),
       Number.isFinite(at) && `What you see is from ${moment(at)}. `,
       unreachable && "Trying again…",
@@ -100,7 +121,9 @@ export function shell(section, page) {
   const menu = navigation(section);
   const frozen = frozenAt();
   const skip = () => document.querySelector("main").focus();
-  return h("div.shell", { class: frozen && "frozen" },
+  return h(
+    "div.shell",
+    { class: frozen && "frozen" },
     h("button.skip.button", { onclick: skip }, "Skip to the page"),
     h("header.side", h("div.top", brand(), h("span.live", frozen ? "Not live" : "Live")), menu),
     h("main", { tabindex: -1 }, frozen && banner(frozen), page),

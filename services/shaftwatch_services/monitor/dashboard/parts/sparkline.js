@@ -16,8 +16,12 @@ export function sparkline(levelsDb, status) {
   const x = (index) => (MARGIN + (index * (WIDTH - 2 * MARGIN)) / (levelsDb.length - 1)).toFixed(1);
   const y = (db) => (MARGIN + ((high - db) * (HEIGHT - 2 * MARGIN)) / (high - low)).toFixed(1);
   const last = levelsDb.at(-1);
-  return h("span.spark", { class: status },
-    h("svg", { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, "aria-hidden": true },
+  return h(
+    "span.spark",
+    { class: status },
+    h(
+      "svg",
+      { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, "aria-hidden": true },
       h("path.baseline", { d: `M0 ${y(0)}H${WIDTH}` }),
       h("polyline", { points: levelsDb.map((db, index) => `${x(index)},${y(db)}`).join(" ") }),
       h("circle", { cx: x(levelsDb.length - 1), cy: y(last), r: 2.2 }),

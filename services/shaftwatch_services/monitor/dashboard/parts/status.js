@@ -19,12 +19,21 @@ export const STATUSES = Object.keys(SHAPES);
 export const NEEDS_ATTENTION = STATUSES.slice(0, STATUSES.indexOf("learning"));
 export const SEVERITIES = ["watch", "warning", "critical"];
 export const FAULTS = [
-  "outer_race", "inner_race", "ball", "cage", "unbalance", "misalignment", "looseness", "gear",
+  "outer_race",
+  "inner_race",
+  "ball",
+  "cage",
+  "unbalance",
+  "misalignment",
+  "looseness",
+  "gear",
 ];
 
 export function shape(status) {
   const [outline, mark] = SHAPES[status];
-  return h("svg.shape", { class: status, viewBox: "0 0 16 16", "aria-hidden": true },
+  return h(
+    "svg.shape",
+    { class: status, viewBox: "0 0 16 16", "aria-hidden": true },
     h("path.outline", { d: outline }),
     h("path.mark", { d: mark }),
   );

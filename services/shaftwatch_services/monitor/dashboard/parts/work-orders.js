@@ -24,9 +24,15 @@ function outcome(order) {
 }
 
 export function workOrderTable(orders) {
-  return table("Work orders", orders,
+  return table(
+    "Work orders",
+    orders,
     [
-      ["Machine", (order) => twoLines(h("a.name", { href: workOrderHref(order) }, order.name), place(order)), "lead"],
+      [
+        "Machine",
+        (order) => twoLines(h("a.name", { href: workOrderHref(order) }, order.name), place(order)),
+        "lead",
+      ],
       ["Severity", (order) => badge(order.severity), "corner"],
       ["Suspected", trouble],
       ["Assigned to", (order) => order.assignee ?? h("span.note", "Nobody")],

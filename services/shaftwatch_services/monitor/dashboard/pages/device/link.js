@@ -7,7 +7,10 @@ import { facts, panel } from "../../parts/layout.js";
 function measures(link) {
   const known = (value, show) => value != null && show(value);
   return [
-    [`Chance that it holds for ${duration(link.steps * link.step_s)}`, known(link.probability, percent)],
+    [
+      `Chance that it holds for ${duration(link.steps * link.step_s)}`,
+      known(link.probability, percent),
+    ],
     ["Packet error rate", known(link.packet_error_rate, (rate) => percent(rate, 1))],
     ["Throughput", known(link.throughput_bps, (bps) => `${number(bps / 1000)} kbit/s`)],
     ["Delay", known(link.delay_s, duration)],
@@ -18,15 +21,21 @@ function measures(link) {
 
 export function linkPanel({ link, frames }) {
   const refused = Object.entries(frames.refused);
-  const actions = link && h("span.tag", { class: link.status === "poor" && "warning" }, words(link.status));
-  return panel("Link", { note: "How its frames arrive.", actions },
+  const actions =
+    link && h("span.tag", { class: link.status === "poor" && "warning" }, words(link.status));
+  return panel(
+    "Link",
+    { note: "How its frames arrive.", actions },
     link?.advice && h("p", link.advice),
     facts(
       ...(link ? measures(link) : []),
       ["Missing frames", number(frames.missing)],
       ["Duplicates", number(frames.duplicates)],
       ["Refused", !refused.length && "0"],
-      ...refused.map(([reason, count]) => [`Refused: ${words(reason).toLowerCase()}`, number(count)]),
+      ...refused.map(([reason, count]) => [
+        `Refused: ${words(reason).toLowerCase()}`,
+        number(count),
+      ]),
     ),
   );
 }

@@ -18,7 +18,11 @@ export function overviewTab(device, calls, query) {
   const { signals } = device;
   if (!device.records && !device.revoked) return [waiting(device), linkPanel(device)];
   return [
-    verdictPanel(device, signals ? summaryMetrics(device) : vibrationMetrics(device), alarms.map(alarmStrip)),
+    verdictPanel(
+      device,
+      signals ? summaryMetrics(device) : vibrationMetrics(device),
+      alarms.map(alarmStrip),
+    ),
     signals && readingsPanel(device),
     trendsPanel(device, calls.address, query),
     h("div.thirds", !signals && [outlookPanel(device), statePanel(device)], linkPanel(device)),
@@ -26,7 +30,8 @@ export function overviewTab(device, calls, query) {
 }
 
 function waiting(device) {
-  return h("section.panel",
+  return h(
+    "section.panel",
     empty("Waiting for its first record.", "This page changes as soon as one comes."),
     !device.profile.mapping && h("div.actions.centred", publishLine(device)),
   );
@@ -35,20 +40,35 @@ function waiting(device) {
 function vibrationMetrics(device) {
   const { remaining_life_s: life, risk } = device;
   return [
-    metric("Time left", life && duration(life.median), life ? `${lifeRange(life)} of running` : "No estimate"),
-    metric("Chance of failure", risk && percent(risk.probability),
-      risk ? `within ${duration(risk.horizon_s)} of running` : "No estimate"),
+    metric(
+      "Time left",
+      life && duration(life.median),
+      life ? `${lifeRange(life)} of running` : "No estimate",
+    ),
+    metric(
+      "Chance of failure",
+      risk && percent(risk.probability),
+      risk ? `within ${duration(risk.horizon_s)} of running` : "No estimate",
+    ),
     levelMetrics(device),
   ];
 }
 
 function alarmStrip(alarm) {
-  return h("footer", { key: alarm.id },
-    h("span.pair", alarmState(alarm.state), h("span", `${trouble(alarm)}, raised `, when(alarm.raised_at))),
-    h("div.actions",
+  return h(
+    "footer",
+    { key: alarm.id },
+    h(
+      "span.pair",
+      alarmState(alarm.state),
+      h("span", `${trouble(alarm)}, raised `, when(alarm.raised_at)),
+    ),
+    h(
+      "div.actions",
       acknowledgeButton(alarm, "primary"),
       h("a.button", { href: alarmHref(alarm) }, "Alarm"),
-      alarm.work_order && h("a.button", { href: workOrderHref({ id: alarm.work_order }) }, "Work order"),
+      alarm.work_order &&
+        h("a.button", { href: workOrderHref({ id: alarm.work_order }) }, "Work order"),
     ),
   );
 }

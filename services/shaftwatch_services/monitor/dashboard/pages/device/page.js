@@ -42,10 +42,22 @@ export function devicePage(query, name, tab = "") {
         device.out_of_service && alarmState("out_of_service"),
         device.revoked && h("span.tag.strong", words(device.revoked)),
       ],
-      note: [place(device), " · ", counted(device.records, "record"), device.measured_at && [" · measured ", when(device.measured_at)]],
-      actions: [unitsSwitch(), may("operator") && !device.revoked && serviceButton(device, calls.address)],
+      note: [
+        place(device),
+        " · ",
+        counted(device.records, "record"),
+        device.measured_at && [" · measured ", when(device.measured_at)],
+      ],
+      actions: [
+        unitsSwitch(),
+        may("operator") && !device.revoked && serviceButton(device, calls.address),
+      ],
     }),
-    tabs("Device", [...TABS].map(([target, [text]]) => [text, href(target)]), href(tab)),
+    tabs(
+      "Device",
+      [...TABS].map(([target, [text]]) => [text, href(target)]),
+      href(tab),
+    ),
     h("div.stack", { key: tab }, view(device, calls, query)),
   ];
 }
@@ -53,12 +65,19 @@ export function devicePage(query, name, tab = "") {
 function serviceButton(device, address) {
   const target = `${address}/out-of-service`;
   if (device.out_of_service) {
-    return button("Return to service", () => change("DELETE", target, null, "It is back in service"));
+    return button("Return to service", () =>
+      change("DELETE", target, null, "It is back in service"),
+    );
   }
   return button("Take out of service…", () =>
-    ask(`Take ${device.name} out of service`, "Take out of service",
+    ask(
+      `Take ${device.name} out of service`,
+      "Take out of service",
       (values) => change("PUT", target, withoutNulls(values), "It is out of service"),
-      h("p.note", "Its records are still assessed, but its alarms stay quiet until it is returned."),
+      h(
+        "p.note",
+        "Its records are still assessed, but its alarms stay quiet until it is returned.",
+      ),
       noteField(),
     ),
   );

@@ -7,7 +7,12 @@ import { may } from "../../core/session.js";
 import { button, change, toast } from "../../parts/controls.js";
 import { ask, form, group } from "../../parts/forms.js";
 import { deviceHref, panel } from "../../parts/layout.js";
-import { expertFields, identityFields, machineFields, monitoringGroup } from "../../parts/profile-fields.js";
+import {
+  expertFields,
+  identityFields,
+  machineFields,
+  monitoringGroup,
+} from "../../parts/profile-fields.js";
 
 export function profileTab(device, { address }) {
   const { profile } = device;
@@ -23,16 +28,36 @@ export function profileTab(device, { address }) {
     monitoringGroup(profile),
   ];
   if (!may("administrator")) {
-    return panel("Profile", { note: "An administrator can change it." }, h("fieldset.stack", { disabled: true }, fields));
+    return panel(
+      "Profile",
+      { note: "An administrator can change it." },
+      h("fieldset.stack", { disabled: true }, fields),
+    );
   }
-  return panel("Profile", { actions: relearnButton(device, address) }, form("Save profile", save, fields));
+  return panel(
+    "Profile",
+    { actions: relearnButton(device, address) },
+    form("Save profile", save, fields),
+  );
 }
 
 function relearnButton(device, address) {
-  const relearn = () => change("PATCH", address, { relearn_at: new Date().toISOString() }, "It will learn a new baseline");
+  const relearn = () =>
+    change(
+      "PATCH",
+      address,
+      { relearn_at: new Date().toISOString() },
+      "It will learn a new baseline",
+    );
   return button("Learn a new baseline…", () =>
-    ask(`Start a new life for ${device.name}?`, "Start afresh", relearn,
-      h("p", "Do this after a repair that had no work order. Whatever it measures next counts as normal."),
+    ask(
+      `Start a new life for ${device.name}?`,
+      "Start afresh",
+      relearn,
+      h(
+        "p",
+        "Do this after a repair that had no work order. Whatever it measures next counts as normal.",
+      ),
     ),
   );
 }

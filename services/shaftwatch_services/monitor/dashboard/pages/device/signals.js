@@ -1,6 +1,8 @@
 // A device's stored waveforms, and their spectra.
 
-import { axisSwitch, plotCharts, SPECTRA, waterfallChart } from "../../charts/signals.js";
+import { axisSwitch } from "../../charts/axes.js";
+import { plotCharts, SPECTRA } from "../../charts/signals.js";
+import { waterfallChart } from "../../charts/waterfall.js";
 import { path, withQuery } from "../../core/api.js";
 import { h } from "../../core/dom.js";
 import { duration, moment, number, words } from "../../core/format.js";
@@ -15,27 +17,49 @@ import { findingName } from "../../parts/work-orders.js";
 const REASONS = { change: "on a change of status", schedule: "on schedule", request: "on request" };
 
 export function signalsTab(device, { address }, query) {
-  if (device.signals) return h("section.panel", empty("This sensor sends summaries, and no waveforms."));
+  if (device.signals)
+    return h("section.panel", empty("This sensor sends summaries, and no waveforms."));
   return loaded(use(`${address}/waveforms?limit=200`), ({ items, requested }) => {
     const asking = may("operator") && !device.revoked && requestButton(address, requested);
     if (!items.length) {
-      return h("section.panel",
-        empty("No waveform is stored yet.", "The edge sends one when the status changes, on a schedule, and when asked."),
+      return h(
+        "section.panel",
+        empty(
+          "No waveform is stored yet.",
+          "The edge sends one when the status changes, on a schedule, and when asked.",
+        ),
         h("div.actions.centred", asking),
       );
     }
     const waveform = items.find(({ id }) => id === query.waveform) ?? items[0];
     const channel = Math.max(0, waveform.channels.indexOf(query.channel));
-    const plots = use(path`/waveforms/${waveform.id}/plots?channel=${channel}`, { everyS: ONCE, slot: "plots" });
+    const plots = use(path`/waveforms/${waveform.id}/plots?channel=${channel}`, {
+      everyS: ONCE,
+      slot: "plots",
+    });
     return [
-      h("section.panel",
+      h(
+        "section.panel",
         h("h2.unseen", "Waveform and spectra"),
-        h("div.filters",
-          choice("Waveform", [["", "Always the latest"], ...items.map(listed)],
-            waveform.id === query.waveform ? waveform.id : "", (id) => setQuery({ waveform: id })),
+        h(
+          "div.filters",
+          choice(
+            "Waveform",
+            [["", "Always the latest"], ...items.map(listed)],
+            waveform.id === query.waveform ? waveform.id : "",
+            (id) => setQuery({ waveform: id }),
+          ),
           channelChoice(waveform.channels, channel),
           axisSwitch(),
-          h("div.actions", asking, downloadButton("Samples", path`/waveforms/${waveform.id}.csv`, `${device.name}-${waveform.measured_at}.csv`)),
+          h(
+            "div.actions",
+            asking,
+            downloadButton(
+              "Samples",
+              path`/waveforms/${waveform.id}.csv`,
+              `${device.name}-${waveform.measured_at}.csv`,
+            ),
+          ),
         ),
         about(waveform, plots.data),
         loaded(plots, plotCharts),
@@ -47,11 +71,15 @@ export function signalsTab(device, { address }, query) {
 
 export function channelChoice(names, index) {
   const options = names.map((name) => [name, `Channel ${name}`]);
-  return names.length > 1 && choice("Channel", options, names[index], (name) => setQuery({ channel: name }));
+  return (
+    names.length > 1 &&
+    choice("Channel", options, names[index], (name) => setQuery({ channel: name }))
+  );
 }
 
 function requestButton(address, requested) {
-  if (requested) return h("span.note", { role: "status" }, "Asked. The next record will be sent up.");
+  if (requested)
+    return h("span.note", { role: "status" }, "Asked. The next record will be sent up.");
   return button("Ask for a waveform", () => change("POST", `${address}/waveforms`));
 }
 
@@ -78,6 +106,8 @@ function waterfall(address, newest, channel, plots, query) {
   const asked = withQuery(`${address}/waterfall`, { channel, kind, newest: newest.id });
   const controls = choice("Waterfall of", kinds, kind, (each) => setQuery({ waterfall: each }));
   return loaded(use(asked, { everyS: ONCE, slot: "waterfall" }), (data) =>
-    data.rows.length ? waterfallChart(data, controls) : [controls, empty("No stored waveform gives this spectrum.")],
+    data.rows.length
+      ? waterfallChart(data, controls)
+      : [controls, empty("No stored waveform gives this spectrum.")],
   );
 }

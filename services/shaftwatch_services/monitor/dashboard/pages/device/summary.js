@@ -14,25 +14,38 @@ export function summaryMetrics({ anomaly_score: score, signals }) {
 }
 
 function reading({ value, unit, age_s: age }) {
-  return twoLines(value == null ? "Unusable" : quantity(value, unit), age > 0 && `${duration(age)} older`);
+  return twoLines(
+    value == null ? "Unusable" : quantity(value, unit),
+    age > 0 && `${duration(age)} older`,
+  );
 }
 
 function heading({ projection, unit }) {
-  return projection && twoLines(
-    badge(projection.status),
-    `reaches ${quantity(projection.limit, unit)} in ${duration(projection.ahead_s)}`,
+  return (
+    projection &&
+    twoLines(
+      badge(projection.status),
+      `reaches ${quantity(projection.limit, unit)} in ${duration(projection.ahead_s)}`,
+    )
   );
 }
 
 export function readingsPanel({ signals }) {
-  return panel("Readings", {},
-    table("Readings", signals,
+  return panel(
+    "Readings",
+    {},
+    table(
+      "Readings",
+      signals,
       [
         ["Signal", (signal) => h("strong", signal.name), "lead"],
         ["Now", reading],
         ["Baseline", ({ baseline, unit }) => baseline != null && quantity(baseline, unit)],
         ["Usual spreads away", ({ deviation }) => deviation != null && number(deviation)],
-        ["Part in the anomaly", ({ share }) => share > 0 && h("span.pair", bar(share), percent(share))],
+        [
+          "Part in the anomaly",
+          ({ share }) => share > 0 && h("span.pair", bar(share), percent(share)),
+        ],
         ["On a straight line", heading, "double"],
       ],
       { key: (signal) => signal.name },

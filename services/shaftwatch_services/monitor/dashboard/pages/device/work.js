@@ -10,7 +10,9 @@ const LATEST = 25;
 
 export function workTab(device, { list }) {
   const section = (title, what, table, actions) =>
-    panel(title, { actions },
+    panel(
+      title,
+      { actions },
       loaded(list(what, { limit: LATEST }), ({ items, next }) => [
         items.length ? table(items) : empty("None so far."),
         next && h("p.note", `These are the latest ${LATEST}.`),

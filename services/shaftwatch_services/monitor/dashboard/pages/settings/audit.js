@@ -9,16 +9,25 @@ import { empty, loaded, pager, panel, table } from "../../parts/layout.js";
 
 const COLUMNS = [
   ["Action", (event) => h("strong", words(event.action)), "lead"],
-  ["On", ({ alarm, subject }) => (alarm ? h("a", { href: alarmHref({ id: alarm }) }, subject ?? "Alarm") : subject), "named"],
+  [
+    "On",
+    ({ alarm, subject }) =>
+      alarm ? h("a", { href: alarmHref({ id: alarm }) }, subject ?? "Alarm") : subject,
+    "named",
+  ],
   ["By", (event) => event.by],
   ["Detail", (event) => event.detail, "wide"],
   ["Time", (event) => moment(event.at), "tight wide"],
 ];
 
 export function auditTab({ cursor }) {
-  return panel("Audit trail", { note: "Newest first." },
+  return panel(
+    "Audit trail",
+    { note: "Newest first." },
     loaded(use(withQuery("/audit", { cursor }), { slot: "audit" }), (page) => [
-      page.items.length ? table("Audit trail", page.items, COLUMNS, { key: (event) => event.at }) : empty("Nothing has happened yet."),
+      page.items.length
+        ? table("Audit trail", page.items, COLUMNS, { key: (event) => event.at })
+        : empty("Nothing has happened yet."),
       pager(page),
     ]),
   );

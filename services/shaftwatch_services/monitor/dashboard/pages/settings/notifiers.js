@@ -10,17 +10,42 @@ import { empty, loaded, panel, table, twoLines, when } from "../../parts/layout.
 import { badge, SEVERITIES } from "../../parts/status.js";
 
 async function add(values) {
-  const { secret } = await change("POST", "/notifiers", withoutNulls(values), "The notifier is added");
-  if (secret) tell("The webhook's secret", h("p", "It signs each delivery. It is shown only now."), copyable(secret));
+  const { secret } = await change(
+    "POST",
+    "/notifiers",
+    withoutNulls(values),
+    "The notifier is added",
+  );
+  if (secret)
+    tell(
+      "The webhook's secret",
+      h("p", "It signs each delivery. It is shown only now."),
+      copyable(secret),
+    );
 }
 
 function askForNotifier() {
-  ask("Add a notifier", "Add", add,
+  ask(
+    "Add a notifier",
+    "Add",
+    add,
     field("name", "Name", { required: true, maxlength: 64 }),
-    field("kind", "Kind", { options: [["apprise", "Apprise: mail, chat, SMS and more"], ["webhook", "Signed webhook"]] }),
-    field("url", "Address", { required: true, spellcheck: "false", hint: "An Apprise URL such as mailtos://…, or the webhook's https://…" }),
-    h("div.fields",
-      field("min_severity", "From severity", { options: SEVERITIES.map((each) => [each, words(each)]) }),
+    field("kind", "Kind", {
+      options: [
+        ["apprise", "Apprise: mail, chat, SMS and more"],
+        ["webhook", "Signed webhook"],
+      ],
+    }),
+    field("url", "Address", {
+      required: true,
+      spellcheck: "false",
+      hint: "An Apprise URL such as mailtos://…, or the webhook's https://…",
+    }),
+    h(
+      "div.fields",
+      field("min_severity", "From severity", {
+        options: SEVERITIES.map((each) => [each, words(each)]),
+      }),
       field("site", "Only this site"),
     ),
   );
@@ -29,9 +54,14 @@ function askForNotifier() {
 function actions({ id, name }) {
   const address = path`/notifiers/${id}`;
   const remove = () =>
-    ask(`Remove ${name}?`, "Remove", () => change("DELETE", address, null, "Removed"),
-      h("p", "Nothing more is sent to it, not even what is waiting."));
-  return h("div.actions",
+    ask(
+      `Remove ${name}?`,
+      "Remove",
+      () => change("DELETE", address, null, "Removed"),
+      h("p", "Nothing more is sent to it, not even what is waiting."),
+    );
+  return h(
+    "div.actions",
     button("Test", () => change("POST", `${address}/test`, null, "The test message was delivered")),
     button("Remove…", remove, { kind: "quiet" }),
   );
@@ -45,7 +75,8 @@ function delivery({ last_sent_at: at, waiting, problem }) {
 }
 
 export function notifiersTab() {
-  return panel("Notifiers",
+  return panel(
+    "Notifiers",
     {
       note: "A message that cannot be delivered waits, and is tried again.",
       actions: button("Add a notifier", askForNotifier, { symbol: "plus" }),

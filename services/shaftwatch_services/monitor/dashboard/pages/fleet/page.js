@@ -1,31 +1,49 @@
 // Every machine, worst first.
 
-import { withQuery } from "../core/api.js";
-import { h } from "../core/dom.js";
-import { counted, duration, number, quantity, words } from "../core/format.js";
-import { use } from "../core/live.js";
-import { hrefWith, setQuery } from "../core/route.js";
-import { may } from "../core/session.js";
-import { alarmHref, alarmState } from "../parts/alarms.js";
-import { copyable, filter } from "../parts/controls.js";
-import { icon } from "../parts/icons.js";
+import { withQuery } from "../../core/api.js";
+import { h } from "../../core/dom.js";
+import { counted, duration, number, quantity } from "../../core/format.js";
+import { use } from "../../core/live.js";
+import { setQuery } from "../../core/route.js";
+import { alarmHref, alarmState } from "../../parts/alarms.js";
+import { filter } from "../../parts/controls.js";
 import {
-  deviceHref, deviceLink, empty, header, loaded, pager, panel, place, table, twoLines, when,
-} from "../parts/layout.js";
-import { publishLine } from "../parts/publishing.js";
-import { sparkline } from "../parts/sparkline.js";
+  deviceHref,
+  deviceLink,
+  empty,
+  header,
+  loaded,
+  pager,
+  place,
+  table,
+  twoLines,
+  when,
+} from "../../parts/layout.js";
+import { sparkline } from "../../parts/sparkline.js";
 import {
-  badge, faultName, lifeRange, NEEDS_ATTENTION, shape, STATUSES, zoneTag,
-} from "../parts/status.js";
+  badge,
+  faultName,
+  lifeRange,
+  NEEDS_ATTENTION,
+  STATUSES,
+  zoneTag,
+} from "../../parts/status.js";
+import { firstSteps, registerLink } from "./first-steps.js";
+import { sitesAndLines, total } from "./sites.js";
 
 const PAGE_SIZE = 100;
-
-const total = (counts, statuses = STATUSES) => statuses.reduce((sum, each) => sum + counts[each], 0);
 
 export function fleetPage(query) {
   const fleet = use("/fleet");
   const { site, line, status, search, cursor } = query;
-  const address = withQuery("/fleet/machines", { site, line, status, search, cursor, limit: PAGE_SIZE });
+  const address = withQuery("/fleet/machines", {
+    site,
+    line,
+    status,
+    search,
+    cursor,
+    limit: PAGE_SIZE,
+  });
   const machines = use(address, { slot: "machines" });
   return [
     header("Fleet", {
@@ -37,7 +55,9 @@ export function fleetPage(query) {
         ? firstSteps()
         : [
             statusTiles(countsOf(data, query), status),
-            h("section.panel.machines", { "aria-label": "Machines" },
+            h(
+              "section.panel.machines",
+              { "aria-label": "Machines" },
               filters(data, query),
               loaded(machines, machineTable),
             ),
@@ -52,10 +72,6 @@ function summary({ counts, devices }) {
   const machines = counted(devices, "machine");
   if (!urgent) return `${machines}. None needs attention.`;
   return `${number(urgent)} of ${machines} ${urgent === 1 ? "needs" : "need"} attention.`;
-}
-
-function registerLink(kind) {
-  return may("administrator") && h("a.button", { href: "#/register", class: kind }, icon("plus"), "Register a device");
 }
 
 function chosenLines(fleet, { site, line }) {
@@ -73,7 +89,8 @@ function countsOf(fleet, query) {
 
 function statusTiles(counts, chosen) {
   const tile = (status) =>
-    h("button.tile",
+    h(
+      "button.tile",
       {
         class: counts[status] ? status : "none",
         "aria-pressed": status === chosen,
@@ -86,9 +103,14 @@ function statusTiles(counts, chosen) {
 }
 
 function filters(fleet, { site, line, status, search }) {
-  const options = (all, names) => [["", all], ...[...new Set(names)].sort().map((name) => [name, name])];
+  const options = (all, names) => [
+    ["", all],
+    ...[...new Set(names)].sort().map((name) => [name, name]),
+  ];
   const lines = chosenLines(fleet, { site }).map((each) => each.line);
-  return h("div.filters", { role: "search" },
+  return h(
+    "div.filters",
+    { role: "search" },
     h("input", {
       type: "search",
       "aria-label": "Search machines",
@@ -97,7 +119,14 @@ function filters(fleet, { site, line, status, search }) {
       ".value": search ?? "",
       oninput: (event) => setQuery({ search: event.target.value }),
     }),
-    filter("site", "Site", options("All sites", fleet.sites.map((each) => each.site))),
+    filter(
+      "site",
+      "Site",
+      options(
+        "All sites",
+        fleet.sites.map((each) => each.site),
+      ),
+    ),
     filter("line", "Line", options("All lines", line ? [...lines, line] : lines)),
     (site || line || status || search) && h("a", { href: "#/" }, "Clear filters"),
   );
@@ -107,11 +136,20 @@ const COLUMNS = [
   ["Machine", (machine) => twoLines(deviceLink(machine.name), place(machine)), "lead"],
   ["Status", (machine) => badge(machine.status), "corner"],
   ["Fault", (machine) => faultName(machine.fault), "plain fault"],
-  ["Time left", ({ remaining_life_s: life }) => life && twoLines(h("strong", duration(life.median)), lifeRange(life)), "tight plain life"],
+  [
+    "Time left",
+    ({ remaining_life_s: life }) =>
+      life && twoLines(h("strong", duration(life.median)), lifeRange(life)),
+    "tight plain life",
+  ],
   ["Velocity", velocity, "tight plain velocity"],
   ["Trend", (machine) => sparkline(machine.trend, machine.status), "plain trend"],
   ["Alarm", remarks, "plain remarks"],
-  ["Last record", (machine) => h("span.note", when(machine.measured_at) ?? "None yet"), "tight desk"],
+  [
+    "Last record",
+    (machine) => h("span.note", when(machine.measured_at) ?? "None yet"),
+    "tight desk",
+  ],
 ];
 
 function velocity({ velocity_rms_mm_s: value, iso_zone: zone }) {
@@ -120,7 +158,9 @@ function velocity({ velocity_rms_mm_s: value, iso_zone: zone }) {
 
 function remarks({ alarm, out_of_service: out, link }) {
   const tags = [
-    out ? alarmState("out_of_service") : alarm && h("a", { href: alarmHref(alarm) }, alarmState(alarm.state)),
+    out
+      ? alarmState("out_of_service")
+      : alarm && h("a", { href: alarmHref(alarm) }, alarmState(alarm.state)),
     link === "poor" && h("span.tag", "Poor link"),
   ].filter(Boolean);
   return tags.length > 0 && h("span.pair", tags);
@@ -134,39 +174,4 @@ function machineTable(page) {
     rowClass: (machine) => !machine.out_of_service && machine.status,
   };
   return [table("Machines, worst first", page.items, COLUMNS, options), pager(page)];
-}
-
-function sitesAndLines(sites) {
-  function row(name, counts, where) {
-    const urgent = NEEDS_ATTENTION.filter((status) => counts[status]);
-    const count = (status) => [number(counts[status]), h("span.unseen", ` ${words(status)}`)];
-    return h("a", { key: name, href: hrefWith({ ...where, status: null, search: null }) },
-      name,
-      h("span.pair", urgent.map((status) => h("span.status", { title: words(status) }, shape(status), count(status)))),
-      h("span.note", counted(total(counts), "machine")),
-    );
-  }
-  return panel("Sites and lines", {},
-    h("div.sites",
-      sites.map(({ site, counts, lines }) =>
-        h("div.site", { key: site },
-          h("h3", row(site, counts, { site, line: null })),
-          lines.map(({ line, counts }) => row(line, counts, { site, line })),
-        ),
-      ),
-    ),
-  );
-}
-
-function firstSteps() {
-  const step = (title, text, ...content) => h("li", h("h3", title), h("p.note", text), content);
-  return panel("Add your first device", { note: "A device is one vibration sensor on one machine." },
-    h("ol.steps",
-      step("Register it", "An administrator gives it a name, and it gets a key and a DID.", registerLink("primary")),
-      step("Send a record", "The machine appears here within seconds, and starts to learn its baseline.",
-        publishLine({ name: "pump-01" })),
-      step("No sensor yet?", ["Stream a simulated shop floor, or ", h("a", { href: "#/analyse" }, "analyse a file"), "."],
-        copyable("shaftwatch simulate --machines 8")),
-    ),
-  );
 }
