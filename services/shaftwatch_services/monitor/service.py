@@ -1,6 +1,6 @@
 """Puts the monitor together."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Depends
 
 from shaftwatch_services.monitor.access import Access, Role
 from shaftwatch_services.monitor.alarms.routes import alarm_routes
@@ -61,6 +61,8 @@ def serve(settings: Settings) -> None:
     )
     access = Access(database, token)
     admin = access.only("administrator")
+    # A device that was registered through another replica is known here at once.
+    current = [Depends(follower.keep_up)] if database.shared else []
     # Anyone who is signed in may read. The role is the one that it takes to change something.
     guarded: dict[Role, list[APIRouter]] = {
         "viewer": [
@@ -86,7 +88,9 @@ def serve(settings: Settings) -> None:
     }
     for role, routers in guarded.items():
         for router in routers:
-            app.include_router(router, prefix="/api/v1", dependencies=[access.changes_by(role)])
+            app.include_router(
+                router, prefix="/api/v1", dependencies=[access.changes_by(role), *current]
+            )
     app.include_router(token_routes(database, access), prefix="/api/v1")
     app.include_router(
         notifier_routes(database, settings.public_url), prefix="/api/v1", dependencies=[admin]
@@ -94,7 +98,7 @@ def serve(settings: Settings) -> None:
     app.include_router(
         delivery_routes(database, follower, results, edges),
         prefix="/api/v1",
-        dependencies=[require_token(credentials, services=True)],
+        dependencies=[require_token(credentials, services=True), *current],
     )
     app.include_router(
         cloud_routes(cloud_url, token), dependencies=[access.changes_by("administrator")]
