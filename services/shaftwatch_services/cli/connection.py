@@ -93,6 +93,10 @@ class Connection(Client):
     def signer(self, device: Device, key_file: Path | None = None) -> Signer:
         if device["revoked"]:
             raise InputError(f"{device['name']!r} is revoked, so edges refuse its frames")
+        if device["profile"].get("mapping"):
+            raise InputError(
+                f"{device['name']!r} has no key: it sends on its own topics, through its mapping"
+            )
         for key_id, multikey in device["keys"].items():
             path = key_file or self.keyring.signing_path(multikey)
             if (key_file or path.exists()) and public(key := read_key(path)) == multikey:

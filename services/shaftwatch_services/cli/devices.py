@@ -45,7 +45,7 @@ StaleAfter = Annotated[
 ]
 
 
-def _profile(options: dict[str, Any]) -> dict[str, Any]:
+def profile_of(options: dict[str, Any]) -> dict[str, Any]:
     """The profile's fields among a command's options, checked before anything is sent."""
     from shaftwatch.messages.profiles import Profile
 
@@ -82,7 +82,7 @@ def register(
     as_json: Json = False,
 ) -> None:
     """Make a key here, and register the device's DID and profile."""
-    profile = _profile(locals())
+    profile = profile_of(locals())
     from shaftwatch_services.cli import ownership
     from shaftwatch_services.cli.connection import Connection
 
@@ -127,7 +127,7 @@ def set_profile(
     as_json: Json = False,
 ) -> None:
     """Change a device's profile. Running edges follow."""
-    changes = _profile(locals()) | {field.replace("-", "_"): None for field in unset or []}
+    changes = profile_of(locals()) | {field.replace("-", "_"): None for field in unset or []}
     # Otherwise the profile's own orders or limits would go on taking the new value's place.
     for given, outdated in (("bearing", "fault_orders"), ("iso_group", "velocity_limits_mm_s")):
         if changes.get(given):

@@ -42,6 +42,8 @@ def profile_routes(follower: Follower, floor: Floor, registry: Client, cloud: Cl
 
     def register_all(registrations: Registrations, path: str = "") -> list[Registered]:
         profiles = [registration.profile for registration in registrations.items]
+        if any(profile.mapping for profile in profiles):
+            raise InputError("a sensor with a mapping has no key, and is added by POST /sensors")
         for named in {(profile.model, profile.trend_model) for profile in profiles}:
             check_models(cloud, dict(zip(MODEL_FIELDS.values(), named, strict=True)))
         body = registrations.model_dump(mode="json", exclude_unset=True)
@@ -82,6 +84,8 @@ def profile_routes(follower: Follower, floor: Floor, registry: Client, cloud: Cl
     ) -> Device:
         """The body holds the profile's fields to set. A null resets a field."""
         scid = follower.view.find_device(device)
+        if "mapping" in changes:
+            raise InputError("a mapping is changed by `shaftwatch sensor map`, or its route")
         check_models(cloud, changes)
         registry.request("PATCH", f"/api/v1/devices/{scid}", json=changes)
         return floor.devices(follower.refresh(), [scid])[0]

@@ -16,6 +16,7 @@ from shaftwatch.identity.webvh import location_of
 from shaftwatch.ledger.book import Book
 from shaftwatch.ledger.leaves import DidLeaf, encode, new_identity
 from shaftwatch.messages.profiles import Profile
+from shaftwatch_services.registry import claims
 from shaftwatch_services.registry.checkpoints import Checkpoints
 from shaftwatch_services.registry.ledger import Ledger, history, scid_at
 from shaftwatch_services.registry.tables import devices
@@ -23,6 +24,7 @@ from shaftwatch_services.runtime.credentials import Credentials
 from shaftwatch_services.runtime.schemas import Changes, ProfileChange, Registration
 
 MAX_PAGE_PROFILES = 5000
+_SIGNS_FOR_ITSELF = "a device with its own key takes no mapping: it never accepts unsigned data"
 
 
 class Devices:
@@ -49,6 +51,8 @@ class Devices:
                     if location in taken or scid_at(connection, location):
                         raise ConflictError(f"another DID already has its log at {location}")
                     taken.add(location)
+                if mapping := registration.profile.mapping:
+                    claims.claim(connection, log[0].scid, mapping)
                 leaves += log
                 rows.append(
                     {"scid": log[0].scid, **_row(registration.profile, first_revision + number)}
@@ -60,6 +64,10 @@ class Devices:
 
     def _first_leaves(self, registration: Registration) -> list[DidLeaf]:
         host = self._ledger.host
+        if registration.profile.mapping:
+            if registration.public_key is not None or registration.log:
+                raise InputError(_SIGNS_FOR_ITSELF)
+            return [new_identity("device", host, None, self._update_key)]
         if registration.public_key is not None:
             key = parse_public_key(registration.public_key)
             return [new_identity("device", host, key, self._update_key)]
@@ -101,6 +109,8 @@ class Devices:
             owner = connection.scalar(select(devices.c.scid).filter_by(name=profile.name))
             if owner not in (None, scid):
                 raise _name_taken(profile)
+            if "mapping" in changes:
+                _remap(connection, scid, profile)
             update = devices.update().where(devices.c.scid == scid)
             connection.execute(update.values(_row(profile, revision)))
 
@@ -125,6 +135,19 @@ class Devices:
         )
 
 
+def _remap(connection: Connection, scid: str, profile: Profile) -> None:
+    identity = history(connection, scid)[0].identities[scid]
+    if identity.vouched_for_at is None:
+        if profile.mapping:
+            raise InputError(_SIGNS_FOR_ITSELF)
+    elif profile.mapping is None:
+        raise InputError("a sensor with no key needs its mapping; revoke it to end its data")
+    elif identity.revoked:
+        raise ConflictError("the sensor is revoked, so it takes no new mapping")
+    else:
+        claims.claim(connection, scid, profile.mapping)
+
+
 def _registered(connection: Connection, registrations: Sequence[Registration]) -> list[str | None]:
     """Raise if a profile cannot be used, or its name belongs to something else."""
     names = Counter(registration.profile.name for registration in registrations)
@@ -139,8 +162,10 @@ def _registered(connection: Connection, registrations: Sequence[Registration]) -
             dids.append(None)
             continue
         book, leaves = history(connection, row.scid)
-        keys = book.identities[row.scid].current_keys.values()
-        same_key = to_multikey(parse_public_key(key)) in keys if key else bool(keys)
+        identity = book.identities[row.scid]
+        keys = identity.current_keys.values()
+        alive = not identity.revoked if profile.mapping else bool(keys)
+        same_key = to_multikey(parse_public_key(key)) in keys if key else alive
         same_log = [leaf.entry for leaf in leaves[: len(log or [])]] == (log or [])
         if not (same_key and same_log and Profile.model_validate_json(row.profile) == profile):
             raise _name_taken(profile)

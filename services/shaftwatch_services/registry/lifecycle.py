@@ -16,6 +16,7 @@ from shaftwatch.ledger.book import Book
 from shaftwatch.ledger.leaves import BarLeaf, DidLeaf, ReleaseLeaf, decode
 from shaftwatch.messages.envelope import Envelope
 from shaftwatch.messages.releases import Release
+from shaftwatch_services.registry import claims
 from shaftwatch_services.registry.ledger import Ledger, find, history
 from shaftwatch_services.registry.tables import entries
 from shaftwatch_services.runtime.credentials import Credentials
@@ -48,6 +49,11 @@ class Lifecycle:
             identity, state = book.identities[scid], _latest(book, log)
             if identity.revoked:
                 raise ConflictError("the device is revoked, so it takes no new key")
+            if identity.vouched_for_at is not None:
+                raise ConflictError(
+                    "the edge vouches for this sensor, which has no key to rotate; "
+                    "`shaftwatch sensor login` gives it a new password"
+                )
             if state.number > 1 and multikey in identity.current_keys.values():
                 return
             if not self._may_update(state):
@@ -65,6 +71,7 @@ class Lifecycle:
             state = _latest(book, log)
             if book.identities[scid].revoked:
                 return
+            claims.release(connection, scid)
             if self._may_update(state):
                 entry = log_entries.deactivation(state, self._update_key, _now())
                 self._ledger.admit(connection, book, DidLeaf("device", entry))

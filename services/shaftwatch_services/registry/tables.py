@@ -1,6 +1,6 @@
 """The registry's tables."""
 
-from sqlalchemy import BigInteger, Column, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Integer, LargeBinary, MetaData, Table, Text
 
 metadata = MetaData()
 
@@ -51,4 +51,14 @@ devices = Table(
     Column("name", Text, nullable=False, unique=True),
     Column("profile", Text, nullable=False),
     Column("revision", BigInteger, nullable=False, unique=True),
+)
+
+# The MQTT filters of each mapped sensor that is not revoked. Its login may write to all of them,
+# and the edge takes those that are `heard` as its data.
+topics = Table(
+    "registry_topics",
+    metadata,
+    Column("scid", Text, primary_key=True),
+    Column("topic", Text, primary_key=True),
+    Column("heard", Boolean, nullable=False),
 )

@@ -53,6 +53,13 @@ class Identity:
     state: DidState
     keys: dict[str, Key] = field(default_factory=dict)
     barred: bool = False
+    # Of a DID that began with no key: the place in the ledger of its first entry.
+    keyless_at: int | None = None
+
+    @property
+    def vouched_for_at(self) -> int | None:
+        """Where the ledger lets an edge vouch for it. Never, once it has had a key of its own."""
+        return None if self.keys else self.keyless_at
 
     @property
     def did(self) -> str:
@@ -95,4 +102,5 @@ def advance(previous: Identity | None, leaf: DidLeaf, position: int) -> Identity
         if keys.setdefault(key_id, Key(multikey, position)).multikey != multikey:
             raise VerificationError(f"the entry gives the used key id {key_id!r} to another key")
     brief = replace(state, document={"id": state.did})
-    return Identity(leaf.role, brief, keys, bool(previous and previous.barred))
+    keyless_at = previous.keyless_at if previous else None if keys else position
+    return Identity(leaf.role, brief, keys, bool(previous and previous.barred), keyless_at)

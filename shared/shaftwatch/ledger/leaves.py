@@ -74,6 +74,8 @@ def decode(text: str) -> Leaf:
         return kind(**fields)
 
 
-def new_identity(role: Role, host: str, subject: PublicKey, update_key: PrivateKey) -> DidLeaf:
-    location = random_location(host, role)
-    return DidLeaf(role, creation(location, to_multikey(subject), update_key, datetime.now(UTC)))
+def new_identity(
+    role: Role, host: str, subject: PublicKey | None, update_key: PrivateKey
+) -> DidLeaf:
+    location, multikey = random_location(host, role), subject and to_multikey(subject)
+    return DidLeaf(role, creation(location, multikey, update_key, datetime.now(UTC)))

@@ -40,6 +40,7 @@ class Claim(BaseModel):
     id: str
     did: str
     edge_did: str
+    attested_by: Literal["device", "gateway"] = "device"
     status: str
     fault: str | None = None
     measured_at: datetime
@@ -93,8 +94,7 @@ def verify_receipt(receipt: Receipt, log: Verifier, quorum: Quorum) -> Verified:
     notes = _check_key(key, seal, claim)
     if claim.id != result_id(device.state.scid, claim.epoch, claim.seq):
         raise VerificationError("the result's id does not derive from its record")
-    if not any(key.position < claim.ledger_size <= head.size for key in device.keys.values()):
-        raise VerificationError("the device was not in a ledger of the size that the result names")
+    notes += _check_attestation(device, claim, head.size)
     if root is None:
         notes.append("the result names the ledger's size, but not its root")
     else:
@@ -144,6 +144,21 @@ def _holder(book: Book, did: str, role: Role) -> Identity:
     if identity is None or (identity.did, identity.role) != (did, role):
         raise VerificationError(f"the ledger does not show the result's {role} in that role")
     return identity
+
+
+def _check_attestation(device: Identity, claim: Claim, size: int) -> list[str]:
+    """The ledger says which it must be: a DID either has keys, or never had one."""
+    vouched_at = device.vouched_for_at
+    if claim.attested_by == "gateway" and vouched_at is None:
+        raise VerificationError("the edge vouches for a device that has a key of its own")
+    if claim.attested_by == "device" and not device.keys:
+        raise VerificationError("the result is said to be signed by a device that has no key")
+    entered = [key.position for key in device.keys.values()] if vouched_at is None else [vouched_at]
+    if not any(position < claim.ledger_size <= size for position in entered):
+        raise VerificationError("the device was not in a ledger of the size that the result names")
+    if vouched_at is None:
+        return []
+    return ["the sensor signed nothing: the edge vouches that the data came on its topic"]
 
 
 def _check_key(key: Key, seal: Seal, claim: Claim) -> list[str]:

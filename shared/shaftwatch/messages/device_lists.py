@@ -23,7 +23,7 @@ _REMARKS = ("# ", "```")
 _NUMBERS = ("rpm", "teeth", "iso_group", "stale_after_s", "learning_days")
 # Here `NA` or `None` can be a real name.
 _WORDS = ("name", "site", "line")
-_FIELDS = (*Profile.model_fields, "public_key")
+_FIELDS = (*(field for field in Profile.model_fields if field != "mapping"), "public_key")
 # Headings in lower case without punctuation. The names of the command's options do too.
 _COLUMNS = {field.replace("_", ""): field for field in _FIELDS} | {
     "device": "name",

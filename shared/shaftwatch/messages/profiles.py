@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, AwareDatetime, Field
 
 from shaftwatch.condition.nameplate import DEFAULT_LEARNING_DAYS, Nameplate
+from shaftwatch.mapping.spec import SensorMapping
 from shaftwatch.messages.fields import ModelReference, Text
 
 
@@ -50,5 +51,11 @@ class Profile(Nameplate, frozen=True, extra="forbid"):
     relearn_at: AwareDatetime | None = Field(
         None,
         description="Give it a new value, as after a repair, and a new life starts.",
+        examples=[None],
+    )
+    mapping: SensorMapping | None = Field(
+        None,
+        exclude_if=lambda mapping: mapping is None,
+        description="How the edge reads a sensor that cannot sign. It is set through /sensors.",
         examples=[None],
     )

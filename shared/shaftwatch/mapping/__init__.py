@@ -1,0 +1,1 @@
+"""Declarative mappings, which turn other vendors' MQTT messages into records and summaries."""
