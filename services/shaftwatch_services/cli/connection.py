@@ -109,7 +109,11 @@ class Connection(Client):
         )
 
     def broker(self) -> BrokerAddress:
-        if self.settings.mqtt_url:
-            return BrokerAddress.parse(self.settings.mqtt_url.get_secret_value())
+        settings = self.settings
+        if own := settings.own_broker():
+            return own
         login = self.get("/api/v1/broker")
-        return BrokerAddress(**login | {"host": login["host"] or urlsplit(self.url).hostname})
+        login["host"] = login["host"] or urlsplit(self.url).hostname
+        return BrokerAddress(
+            **login, ca_file=settings.mqtt_ca_file, client_file=settings.mqtt_client_file
+        )

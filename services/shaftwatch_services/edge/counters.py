@@ -8,7 +8,7 @@ from sqlalchemy import Connection, func, select
 from sqlalchemy.dialects.sqlite import insert
 
 from shaftwatch.messages.results import EdgeCounts
-from shaftwatch_services.edge.tables import counters
+from shaftwatch_services.edge.tables import counters, sensors
 
 Reason = Literal[
     "oversized",
@@ -25,8 +25,10 @@ Reason = Literal[
     "reused_sequence",
     "broken_record",
     "incomplete_record",
+    "unmapped",
+    "no_birth",
 ]
-Counted = Reason | Literal["duplicates", "missing"]
+Counted = Reason | Literal["duplicates", "missing", "ignored"]
 Tally = Counter[tuple[str, Counted]]
 
 _add = insert(counters)
@@ -58,10 +60,12 @@ def load(connection: Connection) -> tuple[EdgeCounts, dict[str, EdgeCounts]]:
     for scid, reason, total in connection.execute(select(counters).where(counters.c.total != 0)):
         totals[reason] += total
         devices[scid][reason] = total
-    return _counts(totals), {scid: _counts(counts) for scid, counts in devices.items() if scid}
+    refusals = select(*sensors.c["scid", "last_refusal"]).where(sensors.c.last_refusal.is_not(None))
+    why = {scid: text for scid, text in connection.execute(refusals)}
+    return _counts(totals), {s: _counts(counts, why.get(s)) for s, counts in devices.items() if s}
 
 
-def _counts(by_reason: Mapping[str, int]) -> EdgeCounts:
+def _counts(by_reason: Mapping[str, int], last_refusal: str | None = None) -> EdgeCounts:
     refused = dict(by_reason)
-    duplicates, missing = refused.pop("duplicates", 0), refused.pop("missing", 0)
-    return EdgeCounts(refused=refused, duplicates=duplicates, missing=missing)
+    others = {name: refused.pop(name, 0) for name in ("duplicates", "missing", "ignored")}
+    return EdgeCounts(refused=refused, last_refusal=last_refusal, **others)

@@ -1,9 +1,11 @@
 """One transaction of the edge: messages in, results in the outbox."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
+from shaftwatch.summaries.assessment import assess_summary
 from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -12,17 +14,23 @@ from shaftwatch.condition.states import STATUSES, Assessment
 from shaftwatch.durations import from_microseconds
 from shaftwatch.errors import InputError, VerificationError
 from shaftwatch.inference.model import WaveformModel
+from shaftwatch.mapping.clock import describe_error
+from shaftwatch.mapping.outcome import Message
 from shaftwatch.messages import topics
 from shaftwatch.messages.envelope import Envelope, UnsignedError
 from shaftwatch.messages.frames import MAX_FRAME_BYTES, Frame, check_values
 from shaftwatch.messages.profiles import Profile
 from shaftwatch.messages.results import Place, Result, Shadow, result_id
 from shaftwatch.recordings.recording import Recording
+from shaftwatch.summaries.summary import Summary
 from shaftwatch.trend.model import TrendModel
 from shaftwatch_services.edge import counters, quarantine, records, results, waveforms
 from shaftwatch_services.edge.counters import Reason, RefusedError, Tally
+from shaftwatch_services.edge.gateway import Gateway
 from shaftwatch_services.edge.memories import Memories
 from shaftwatch_services.edge.quarantine import Arrival
+from shaftwatch_services.edge.records import Record
+from shaftwatch_services.edge.sensors import Sensors
 from shaftwatch_services.edge.shadows import Shadows
 from shaftwatch_services.edge.streams import Streams
 from shaftwatch_services.edge.sync import Knowledge
@@ -37,6 +45,8 @@ from shaftwatch_services.runtime.settings import Settings
 
 # Records are assessed together until they hold this many samples, which bounds memory.
 MAX_BATCH_VALUES = 1 << 20
+# What a summary counts as, with its result.
+SUMMARY_VALUES = 1 << 12
 _NO_PROFILE = Profile(name="unknown")
 _REASONS: dict[type[InputError], Reason] = {
     UnsignedError: "unsigned",
@@ -58,14 +68,6 @@ class Outgoing:
     retain: bool = False
 
 
-@dataclass(frozen=True)
-class _Record:
-    scid: str
-    first: Frame
-    recording: Recording
-    received_at: float
-
-
 def _check_samples(frame: Frame) -> None:
     try:
         check_values(frame.values())
@@ -73,12 +75,10 @@ def _check_samples(frame: Frame) -> None:
         raise RefusedError("non_finite") from None
 
 
-def _flagged(case: Case, failure: str) -> Case:
-    assessment = case.assessment
+def _flagged(assessment: Assessment, failure: str) -> Assessment:
     status = min(assessment.status, "watch", key=STATUSES.index)
     evidence = [f"{failure}; see the edge's log", *assessment.evidence]
-    flagged = assessment.model_copy(update={"status": status, "evidence": evidence})
-    return replace(case, assessment=flagged)
+    return assessment.model_copy(update={"status": status, "evidence": evidence})
 
 
 class Intake:
@@ -94,7 +94,9 @@ class Intake:
         self._edge_did, self._settings, self._shadows = edge_did, settings, shadows
         self._tally = Tally()
         self._streams = Streams(connection, self._tally)
-        self._records: list[_Record] = []
+        self._records: list[Record] = []
+        self._values = 0
+        self._replies: list[Outgoing] = []
         self._health: dict[str, str] = {}
         # The device of each result.
         self.assessed: list[str] = []
@@ -116,9 +118,21 @@ class Intake:
             return
         if whole:
             first, recording = whole
-            self._records.append(_Record(scid, first, recording, arrival.at))
-            if sum(record.recording.samples.size for record in self._records) >= MAX_BATCH_VALUES:
-                self._assess()
+            place = (first.epoch, first.seq, first.time_us)
+            self._add(Record(scid, recording, *place, arrival.at, first.rpm, first.parts))
+
+    def take_mapped(self, gateway: Gateway, messages: Sequence[Message], now_s: float) -> None:
+        """Follow unsigned messages to their records, and give up bursts that are overdue."""
+        sensors = Sensors(self._connection, self._tally, gateway)
+        for message in messages:
+            if (scid := gateway.sensor_on(message.topic)) is None:
+                self._tally["", "unknown_device"] += 1
+                continue
+            outcome = sensors.take(scid, message)
+            self._replies += [Outgoing(*reply) for reply in outcome.replies]
+            for measurement in outcome.measurements:
+                self._add(sensors.record(scid, measurement, message.arrived_s))
+        sensors.save(now_s)
 
     def finish(self) -> list[Outgoing]:
         """Write all that is left, and return what to publish after the commit."""
@@ -127,10 +141,14 @@ class Intake:
         health = [
             Outgoing(topics.HEALTH + s, text.encode(), True) for s, text in self._health.items()
         ]
-        return health + [
-            Outgoing(topics.CONFIRMED + scid, confirmation.model_dump_json().encode())
-            for scid, confirmation in self._streams.save()
-        ]
+        return (
+            self._replies
+            + health
+            + [
+                Outgoing(topics.CONFIRMED + scid, confirmation.model_dump_json().encode())
+                for scid, confirmation in self._streams.save()
+            ]
+        )
 
     def _open(self, arrival: Arrival) -> tuple[Frame, bytes] | None:
         """The verified frame and its payload, or None if it has to wait in quarantine."""
@@ -150,53 +168,70 @@ class Intake:
             raise RefusedError(_REASONS.get(type(error), "malformed")) from None
         return frame, envelope.payload
 
+    def _add(self, record: Record) -> None:
+        content = record.content
+        self._records.append(record)
+        self._values += content.samples.size if isinstance(content, Recording) else SUMMARY_VALUES
+        if self._values >= MAX_BATCH_VALUES:
+            self._assess()
+
     def _assess(self) -> None:
-        batch, self._records = self._records, []
+        batch, self._records, self._values = self._records, [], 0
         if not batch:
             return
         try:
-            cases = self._assess_together(batch)
+            judged = self._assess_together(batch)
         except Exception:
-            cases = [self._assess_alone(record) for record in batch]
-        owned = [(record.scid, case) for record, case in zip(batch, cases, strict=True)]
-        shadows = self._shadows.run(self._knowledge, owned)
+            judged = [self._assess_alone(record) for record in batch]
+        cases = {n: case for n, case in enumerate(judged) if isinstance(case, Case)}
+        said = self._shadows.run(self._knowledge, [(batch[n].scid, c) for n, c in cases.items()])
+        shadows = dict(zip(cases, said, strict=True))
+        assessments = (each.assessment if isinstance(each, Case) else each for each in judged)
         made = [
-            (record.scid, self._result(record, case.assessment, said))
-            for record, case, said in zip(batch, cases, shadows, strict=True)
+            (record.scid, self._result(record, assessment, shadows.get(n, [])))
+            for n, (record, assessment) in enumerate(zip(batch, assessments, strict=True))
         ]
         self._health |= results.store(self._connection, made)
-        samples = [(*own, case.subject.recording) for own, case in zip(made, cases, strict=True)]
+        samples = [(*made[n], case.subject.recording) for n, case in cases.items()]
         waveforms.keep_due(self._connection, samples, self._settings.waveform_every_s)
         self.assessed += [scid for scid, _ in made]
 
-    def _assess_together(self, batch: list[_Record], models: bool = True) -> list[Case]:
-        """The memories are written only if every record was assessed."""
-        profiles = self._knowledge.view.profiles
+    def _assess_together(self, batch: list[Record], models: bool = True) -> list[Case | Assessment]:
+        """A summary has no case. The memories are written only if every record was assessed."""
+        profiles, steps = self._knowledge.view.profiles, self._settings.rollforward_steps
         memories = Memories(self._connection, {record.scid for record in batch}, profiles)
-        subjects = []
+        judged, subjects = list[Case | Assessment](), list[Subject]()
         for record in batch:
-            first, profile = record.first, profiles.get(record.scid, _NO_PROFILE)
+            profile, time_s = profiles.get(record.scid, _NO_PROFILE), record.time_us / 1e6
+            memory = memories.for_record(record.scid, Place(record.epoch, record.seq, time_s))
+            if isinstance(record.content, Summary):
+                # Its device's earlier waveforms come first.
+                judged += assess_cases(subjects, steps)
+                subjects, days = [], profile.learning_days
+                judged.append(
+                    assess_summary(record.content, profile, memory, time_s, days, record.rpm)
+                )
+                continue
             running = self._knowledge.models.get(record.scid)
             model, trend = running and running.model, self._knowledge.trend_of(record.scid).model
-            place = Place(first.epoch, first.seq, first.time_us / 1e6)
             subjects.append(
                 Subject(
-                    record.recording,
+                    record.content,
                     model if models and isinstance(model, WaveformModel) else None,
                     profile.channel,
-                    first.rpm,
+                    record.rpm,
                     nameplate=profile,
-                    memory=memories.for_record(record.scid, place),
-                    time_s=place.measured_s,
+                    memory=memory,
+                    time_s=time_s,
                     learning_days=profile.learning_days,
                     trend=trend if models and isinstance(trend, TrendModel) else None,
                 )
             )
-        cases = assess_cases(subjects, self._settings.rollforward_steps)
+        judged += assess_cases(subjects, steps)
         memories.save()
-        return cases
+        return judged
 
-    def _assess_alone(self, record: _Record) -> Case:
+    def _assess_alone(self, record: Record) -> Case | Assessment:
         """A record that cannot be assessed must not hold up every other device for ever."""
         for models in (True, False):
             try:
@@ -206,40 +241,47 @@ class Intake:
             except Exception:
                 log.exception("a record could not be assessed")
                 continue
-            return case if models else _flagged(case, "the model failed")
-        recording = record.recording
+            if models or not isinstance(case, Case):
+                return case
+            return replace(case, assessment=_flagged(case.assessment, "the model failed"))
+        recording = record.content if isinstance(record.content, Recording) else None
         bare = Assessment(
             status="learning",
             evidence=[],
             channels=[],
-            unit=recording.unit,
-            sample_rate_hz=recording.sample_rate_hz,
-            duration_s=recording.duration_s,
+            unit=recording.unit if recording else None,
+            sample_rate_hz=recording.sample_rate_hz if recording else None,
+            duration_s=recording.duration_s if recording else 0,
         )
-        return _flagged(Case(Subject(recording), bare), "the assessment failed")
+        flagged = _flagged(bare, "the assessment failed")
+        return Case(Subject(recording), flagged) if recording else flagged
 
-    def _result(self, record: _Record, assessment: Assessment, shadows: list[Shadow]) -> Result:
-        view, first = self._knowledge.view, record.first
-        running = self._knowledge.models.get(record.scid)
+    def _result(self, record: Record, assessment: Assessment, shadows: list[Shadow]) -> Result:
+        view, fields = self._knowledge.view, dict(assessment)
+        is_waveform = isinstance(record.content, Recording)
+        running = self._knowledge.models.get(record.scid) if is_waveform else None
+        if record.clock_error_s:
+            fields["evidence"] = [*assessment.evidence, describe_error(record.clock_error_s)]
         foreseen = assessment.remaining_life_s or any(
             s.scale == "trend" for s in assessment.forecast
         )
         return Result(
-            **dict(assessment),
-            id=result_id(record.scid, first.epoch, first.seq),
+            **fields,
+            id=result_id(record.scid, record.epoch, record.seq),
             did=view.did(record.scid),
             edge_did=self._edge_did,
-            attested_by="device",
+            attested_by=record.attested_by,
             model=running.version if running else None,
             trend_model=self._knowledge.trend_of(record.scid).version if foreseen else None,
-            measured_at=from_microseconds(first.time_us),
+            measured_at=from_microseconds(record.time_us),
             received_at=datetime.fromtimestamp(record.received_at, UTC),
-            epoch=first.epoch,
-            seq=first.seq,
-            parts=first.parts,
+            clock_error_s=record.clock_error_s,
+            epoch=record.epoch,
+            seq=record.seq,
+            parts=record.parts,
             ledger_size=view.trusted.size,
             ledger_root=view.trusted.root.hex(),
-            rpm=first.rpm,
+            rpm=record.rpm,
             relearn_at=view.profiles.get(record.scid, _NO_PROFILE).relearn_at,
             shadows=shadows,
         )

@@ -4,9 +4,11 @@ import logging
 import time
 from collections.abc import Callable
 
+from shaftwatch.mapping.outcome import Message
 from shaftwatch.messages import topics
 from shaftwatch.mqtt.link import Link
 from shaftwatch_services.edge import quarantine
+from shaftwatch_services.edge.gateway import Gateway
 from shaftwatch_services.edge.intake import Intake
 from shaftwatch_services.edge.quarantine import Arrival
 from shaftwatch_services.edge.retained import RetainedHealth
@@ -39,6 +41,9 @@ class Receiver:
         self.records = 0
         self._logged: str | None = link.problem
         link.subscribe(topics.FRAMES + "+")
+        self.gateway = Gateway(link)
+        # From the stored view first, so that a sensor which has gone since is unsubscribed from.
+        self.gateway.follow(sync.knowledge.view)
 
     @property
     def connected(self) -> bool:
@@ -64,17 +69,23 @@ class Receiver:
     def _receive(self) -> None:
         messages = self._link.poll(_POLL_S)
         knowledge, now = self._sync.knowledge, time.time()
-        if not messages and knowledge is self._applied:
+        self.gateway.follow(knowledge.view)
+        if not messages and knowledge is self._applied and now < self.gateway.expires_s:
             return
         with self._database.write() as connection:
             intake = Intake(connection, knowledge, self._edge_did, self._settings, self._shadows)
             if knowledge is not self._applied:
                 for arrival in quarantine.release(connection, knowledge):
                     intake.take(arrival)
+            unsigned = []
             for message in messages:
-                intake.take(
-                    Arrival(message.topic.removeprefix(topics.FRAMES), bytes(message.payload), now)
-                )
+                topic, payload = message.topic, bytes(message.payload)
+                if topic.startswith(topics.FRAMES):
+                    intake.take(Arrival(topic.removeprefix(topics.FRAMES), payload, now))
+                else:
+                    unsigned.append(Message(topic, payload, now, message.dup, message.retain))
+            if unsigned or now >= self.gateway.expires_s:
+                intake.take_mapped(self.gateway, unsigned, now)
             outgoing = intake.finish()
         self._applied = knowledge
         if intake.assessed:

@@ -1,10 +1,14 @@
 """Keeps frames on disk until their record is whole."""
 
+from dataclasses import dataclass
+from typing import Literal
+
 from sqlalchemy import Connection, and_, bindparam, func, select
 
 from shaftwatch.errors import InputError
 from shaftwatch.messages.frames import Frame, join_frames
 from shaftwatch.recordings.recording import Recording
+from shaftwatch.summaries.summary import Summary
 from shaftwatch_services.edge.counters import RefusedError, Tally
 from shaftwatch_services.edge.tables import frames
 
@@ -30,6 +34,22 @@ _waiting = (
     .group_by(frames.c.epoch, frames.c.first_seq)
     .order_by("last")
 )
+
+
+@dataclass(frozen=True)
+class Record:
+    """What is ready to be assessed, with its place among its device's records."""
+
+    scid: str
+    content: Recording | Summary
+    epoch: int
+    seq: int
+    time_us: int
+    received_at: float
+    rpm: float | None
+    parts: int | None = None
+    attested_by: Literal["device", "gateway"] = "device"
+    clock_error_s: float | None = None
 
 
 def collect(

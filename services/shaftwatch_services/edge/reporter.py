@@ -33,10 +33,12 @@ class Reporter:
         time.sleep(_LOOK_S)
         receiver, problems = self._receiver, self._problems()
         connected, ledger_size = receiver.connected, receiver.ledger_size
+        revision = receiver.gateway.revision
         with self._database.read() as connection:
             backlog = results.backlog(connection)
             # Reading every device's counters is the costly part, so it waits for a change.
-            news = (connected, ledger_size, problems, backlog, counters.grand_total(connection))
+            counted = counters.grand_total(connection)
+            news = (connected, ledger_size, revision, problems, backlog, counted)
             if news == self._sent and time.monotonic() - self._sent_at < _HEARTBEAT_S:
                 return
             totals, devices = counters.load(connection)
@@ -44,6 +46,7 @@ class Reporter:
             connected=connected,
             backlog=backlog,
             ledger_size=ledger_size,
+            revision=revision,
             problems=problems,
             frames=totals,
             devices=devices,

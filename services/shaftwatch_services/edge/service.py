@@ -46,6 +46,7 @@ def serve(settings: Settings) -> None:
 
     def problems() -> list[str]:
         found = [link.problem, *(loop.problem for loop in loops), follower.waiting]
+        found.append(receiver.gateway.problem)
         return list(dict.fromkeys(filter(None, (*found, *models.problems))))
 
     reporter = Reporter(database, monitor, signer, receiver, problems)

@@ -151,3 +151,28 @@ samplings = Table(
 waveform_requests = Table(
     "edge_waveform_requests", metadata, Column("scid", Text, primary_key=True)
 )
+
+# What is kept of each mapped sensor: its `Progress` as JSON, under the mapping with this hash,
+# and the number and time of its newest record. A burst is given up at `expires_s`.
+sensors = Table(
+    "edge_sensors",
+    metadata,
+    Column("scid", Text, primary_key=True),
+    Column("mapping", LargeBinary, nullable=False),
+    Column("epoch", Integer, nullable=False),
+    Column("next_seq", Integer, nullable=False),
+    Column("newest_s", Double, nullable=False),
+    Column("last_refusal", Text),
+    Column("expires_s", Double, index=True),
+    Column("progress", LargeBinary, nullable=False),
+)
+
+# Mapped sensors' samples whose record is not complete yet.
+pieces = Table(
+    "edge_pieces",
+    metadata,
+    Column("scid", Text, primary_key=True),
+    Column("record", Integer, primary_key=True),
+    Column("place", Integer, primary_key=True),
+    Column("samples", LargeBinary, nullable=False),
+)

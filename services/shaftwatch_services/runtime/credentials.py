@@ -56,7 +56,7 @@ class Credentials:
     def broker(self, username: str) -> BrokerAddress:
         """The user's own broker if one is set, or else ours with this login."""
         settings = self.settings
-        if settings.mqtt_url:
-            return BrokerAddress.parse(settings.mqtt_url.get_secret_value())
+        if own := settings.own_broker():
+            return own
         password = self.text(f"{username}.password")
         return BrokerAddress(settings.mqtt_host, settings.mqtt_port, False, username, password)

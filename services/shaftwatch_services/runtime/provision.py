@@ -22,6 +22,9 @@ from shaftwatch_services.runtime.settings import Service, Settings
 
 DATABASE_OWNERS: tuple[Service, ...] = ("registry", "cloud", "monitor")
 _DONE = ".provisioned"
+# The login with which the monitor makes the sensors' logins.
+_MANAGER_PASSWORD = "manager.password"
+_MANAGERS: tuple[Service, ...] = ("broker", "monitor")
 
 
 def provision(settings: Settings) -> None:
@@ -38,15 +41,24 @@ def ensure_provisioned(settings: Settings, service: Service) -> None:
     # A witness is someone else's, and gets no stack made around it.
     if service != "witness" and not (settings.folder(service) / _DONE).exists():
         provision(settings)
+    elif service in _MANAGERS and not (settings.folder(service) / _MANAGER_PASSWORD).exists():
+        # A folder from before there were logins for sensors. The other may be on another host.
+        with FileLock(settings.data_dir / ".provision.lock"):
+            here = [holder for holder in _MANAGERS if (settings.folder(holder) / _DONE).exists()]
+            if "broker" in here:
+                _share(settings, _MANAGER_PASSWORD, new_token, *here)
+
+
+def _share(settings: Settings, name: str, make: Callable[[], str], *holders: Service) -> str:
+    paths = [settings.folder(holder) / name for holder in holders]
+    value = next((path.read_text() for path in paths if path.exists()), None) or make()
+    for path in paths:
+        read_or_create(path, lambda: value)
+    return value.strip()
 
 
 def _provision(settings: Settings) -> None:
-    def share(name: str, make: Callable[[], str], *holders: Service) -> str:
-        paths = [settings.folder(holder) / name for holder in holders]
-        value = next((path.read_text() for path in paths if path.exists()), None) or make()
-        for path in paths:
-            read_or_create(path, lambda: value)
-        return value.strip()
+    share = partial(_share, settings)
 
     def key(name: str, holder: Service) -> PrivateKey:
         return from_pem(share(name, lambda: to_pem(PrivateKey.generate()), holder).encode())
@@ -58,6 +70,7 @@ def _provision(settings: Settings) -> None:
     share("service.token", new_token, "monitor", "registry", "cloud", "edge")
     share("edge.password", new_token, "broker", "edge")
     share("publisher.password", new_token, "broker", "monitor")
+    share(_MANAGER_PASSWORD, new_token, *_MANAGERS)
     host = share("did.host", lambda: settings.did_host, "registry")
     ledger_key, update_key = key("ledger.pem", "registry"), key("update.pem", "registry")
     pinned = str(Verifier.of(f"{host}/ledger", LOG, ledger_key))

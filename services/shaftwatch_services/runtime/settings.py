@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from shaftwatch.errors import InputError, describe
+from shaftwatch.mqtt.address import BrokerAddress
 
 Service = Literal["registry", "cloud", "edge", "monitor", "broker", "witness"]
 
@@ -20,10 +21,13 @@ def _absolute(path: Path) -> Path:
         raise ValueError("its ~ names no home folder") from None
 
 
+Absolute = Annotated[Path, AfterValidator(_absolute)]
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="SHAFTWATCH_", env_ignore_empty=True, frozen=True)
 
-    data_dir: Annotated[Path, AfterValidator(_absolute)] = Path("~/.shaftwatch")
+    data_dir: Absolute = Path("~/.shaftwatch")
     # An empty host would mean every interface.
     host: str = Field("127.0.0.1", min_length=1)
     port: int = Field(8000, ge=1, le=65531)
@@ -37,9 +41,15 @@ class Settings(BaseSettings):
 
     broker: Literal["auto", "embedded"] = "auto"
     mqtt_url: SecretStr | None = None
+    mqtt_ca_file: Absolute | None = None
+    mqtt_client_file: Absolute | None = None
     mqtt_host: str = "127.0.0.1"
     mqtt_port: int = Field(1883, ge=1, le=65535)
     mqtt_public_port: int | None = Field(None, ge=1, le=65535)
+    mqtt_tls_port: int | None = Field(None, ge=1, le=65535)
+    mqtt_tls_host: str | None = None
+    mqtt_tls_cert_file: Absolute | None = None
+    mqtt_tls_key_file: Absolute | None = None
 
     did_host: str = "registry.shaftwatch.internal"
     peers: str = ""
@@ -59,6 +69,13 @@ class Settings(BaseSettings):
         if service == "edge" and self.edge_port is not None:
             return self.edge_port
         return self.port + _PORT_OFFSETS[service]
+
+    def own_broker(self) -> BrokerAddress | None:
+        """The plant's broker, if one is set."""
+        if not self.mqtt_url:
+            return None
+        url = self.mqtt_url.get_secret_value()
+        return BrokerAddress.parse(url, self.mqtt_ca_file, self.mqtt_client_file)
 
     def url_of(self, service: Literal["monitor", "registry", "cloud"]) -> str:
         given = {"monitor": self.url, "registry": self.registry_url, "cloud": self.cloud_url}

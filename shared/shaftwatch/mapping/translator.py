@@ -40,6 +40,13 @@ class Progress:
     def expires_s(self) -> float | None:
         return min((record.expires_s for record in self.backlog.records.values()), default=None)
 
+    def start_again(self) -> None:
+        """For another mapping. A Sparkplug birth stays, and is asked for again."""
+        self.backlog, self.clock = Backlog({}, self.backlog.made), Clock()
+        self.counter, self.recent, self.session.asked_s = Counter(), Recent(), 0.0
+        if self.session.birth:
+            self.session.birth.arrived_s = 0.0
+
     def to_json(self) -> bytes:
         return _ADAPTER.dump_json(self)
 

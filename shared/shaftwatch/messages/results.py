@@ -16,6 +16,10 @@ from shaftwatch.messages.releases import ModelVersion
 MAX_BATCH_RESULTS = 200
 
 
+def _absent(value: object) -> bool:
+    return not value
+
+
 class Shadow(BaseModel, frozen=True):
     """What a candidate said of a record, beside what the current version said."""
 
@@ -38,11 +42,18 @@ class Result(Assessment, frozen=True):
     id: str = Field(pattern="^[0-9a-f]{32}$", examples=["6f1c0a4e9b2d4c7f8a3e5d1b7c9f2a60"])
     did: str = Field(description="The device.")
     edge_did: str = Field(description="The edge that assessed the record.")
-    attested_by: Literal["device"] = Field(description="Whose key signed the samples.")
+    attested_by: Literal["device", "gateway"] = Field(
+        description="`device` signed the samples; for `gateway`, the edge vouches for them."
+    )
     model: ModelVersion | None
     trend_model: ModelVersion | None = None
     measured_at: AwareDatetime = Field(description="The first sample, by the device's clock.")
     received_at: AwareDatetime = Field(description="The last frame, by the edge's clock.")
+    clock_error_s: float | None = Field(
+        None,
+        exclude_if=_absent,
+        description="How far ahead a mapped sensor's wrong clock is. `measured_at` allows for it.",
+    )
     epoch: int = Field(ge=0, lt=2**53)
     seq: int = Field(ge=0, lt=2**53, description="The record's first frame.")
     parts: int | None = Field(None, description="How many frames the record had.")
@@ -114,6 +125,12 @@ class EdgeCounts(BaseModel, frozen=True):
     refused: dict[str, int] = Field({}, examples=[{"bad_signature": 2}])
     duplicates: int = 0
     missing: int = Field(0, description="Frames skipped in a sequence that have not come since.")
+    ignored: int = Field(
+        0, exclude_if=_absent, description="A mapped sensor's messages that hold no measurement."
+    )
+    last_refusal: str | None = Field(
+        None, exclude_if=_absent, description="When and why a mapping last refused a message."
+    )
 
 
 class EdgeReport(Signed, frozen=True):
@@ -122,6 +139,7 @@ class EdgeReport(Signed, frozen=True):
     connected: bool = Field(description="Whether the edge is subscribed at its broker.")
     backlog: int = Field(description="Results that the monitor has not taken yet.")
     ledger_size: int
+    revision: int = Field(0, description="The registry's, up to which it hears mapped sensors.")
     problems: list[str] = Field(description="What the edge refuses or cannot reach now.")
     frames: EdgeCounts
     devices: dict[str, EdgeCounts] = Field(description="By SCID, for devices with any count.")

@@ -7,7 +7,7 @@ acknowledgement that reaches a later connection than the one its message came on
 import select
 import socket
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from typing import Any
 
 from paho.mqtt.client import Client, MQTTMessage
@@ -30,7 +30,12 @@ class Link:
         self.broker = broker
         # Why the link is not working; None once it is connected and subscribed.
         self.problem: str | None = f"the broker at {broker} has not answered"
+        self.login_refused = False
+        # Of the filters given to `listen_to`, those that the broker does not allow.
+        self.refused = frozenset[str]()
         self._topics: list[str] = []
+        self._filters, self._dropped = frozenset[str](), set[str]()
+        self._asked: dict[int | None, list[str]] = {}
         self._inbox: list[MQTTMessage] = []
         self._inbox_bytes = 0
         self._next_attempt = 0.0
@@ -43,7 +48,7 @@ class Link:
         )
         self._client.username_pw_set(broker.username, broker.password)
         if broker.tls:
-            self._client.tls_set()
+            self._client.tls_set_context(broker.tls_context())
         self._client.on_connect = self._on_connect
         self._client.on_subscribe = self._on_subscribe
         self._client.on_message = self._on_message
@@ -52,6 +57,25 @@ class Link:
         self._topics.append(topic)
         if self._client.is_connected():
             self._client.subscribe(topic, qos=1)
+
+    def listen_to(self, filters: Set[str]) -> None:
+        """Subscribe to these as well, in place of the last ones. The link works without them."""
+        added, self._dropped = filters - self._filters, (self._dropped | self._filters) - filters
+        self._filters, self.refused = frozenset(filters), self.refused & frozenset(filters)
+        if self._client.is_connected():
+            self._change_filters(added)
+
+    @property
+    def listening(self) -> bool:
+        """Whether the broker has answered for every filter."""
+        return self.problem is None and not self._asked
+
+    def _change_filters(self, added: Set[str]) -> None:
+        if self._dropped:
+            self._client.unsubscribe(list(self._dropped))
+            self._dropped = set()
+        if topics := list(added):
+            self._asked[self._client.subscribe([(topic, 1) for topic in topics])[1]] = topics
 
     def publish(self, topic: str, payload: bytes, *, qos: int, retain: bool = False) -> None:
         self._client.publish(topic, payload, qos, retain)
@@ -110,14 +134,21 @@ class Link:
         return True
 
     def _on_connect(self, client: Client, _: Any, __: Any, reason: ReasonCode, ___: Any) -> None:
+        self.login_refused, self._asked = reason.is_failure, {}
         if reason.is_failure:
             self.problem = f"the broker at {self.broker} refused the login: {reason}"
-        elif self._topics:
+            return
+        if self._topics:
             client.subscribe([(topic, 1) for topic in self._topics])
+        self._change_filters(self._filters)
 
     def _on_subscribe(
-        self, client: Client, _: Any, __: int, reasons: list[ReasonCode], ___: Any
+        self, client: Client, _: Any, mid: int, reasons: list[ReasonCode], __: Any
     ) -> None:
+        if asked := self._asked.pop(mid, None):
+            denied = {topic for topic, why in zip(asked, reasons, strict=False) if why.is_failure}
+            self.refused = self.refused.difference(asked) | denied
+            return
         refused = any(reason.is_failure for reason in reasons)
         self.problem = f"the broker at {self.broker} refused a subscription" if refused else None
 

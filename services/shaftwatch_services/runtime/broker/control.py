@@ -9,9 +9,8 @@ from typing import Any
 from shaftwatch.errors import ConflictError, UnavailableError
 from shaftwatch.mqtt.address import BrokerAddress
 from shaftwatch.mqtt.link import Link
+from shaftwatch_services.runtime.broker.mosquitto import COMMANDS, RESPONSES
 
-COMMANDS = "$CONTROL/dynamic-security/v1"
-RESPONSES = f"{COMMANDS}/response"
 _TIMEOUT_S = 10.0
 _NEEDS_MOSQUITTO = (
     "such a sensor needs Mosquitto, since the embedded broker loses messages and has no logins "
