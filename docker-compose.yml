@@ -28,6 +28,9 @@ x-addresses: &addresses
   SHAFTWATCH_REGISTRY_URL: http://registry:8001
   SHAFTWATCH_CLOUD_URL: http://cloud:8002
   SHAFTWATCH_MQTT_HOST: broker
+  SHAFTWATCH_MQTT_URL:
+  SHAFTWATCH_MQTT_CA_FILE:
+  SHAFTWATCH_MQTT_CLIENT_FILE:
 
 x-probe: &probe
   interval: 10s

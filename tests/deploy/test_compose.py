@@ -92,3 +92,15 @@ def test_only_the_cloud_gets_pytorch(tmp_path):
     assert "psycopg" in service
     assert "torch" not in service
     assert re.fullmatch(r"torch\W.*\n", torch)
+
+
+def test_the_tls_file_adds_one_port_and_tells_init_and_the_monitor():
+    text = (ROOT / "deploy/compose.tls.yml").read_text()
+    added = yaml.safe_load(re.sub(r"\$\{\w+:-([^}]*)\}", r"\1", text))["services"]
+    assert added["broker"]["ports"] == ["0.0.0.0:8883:8883"]
+    for name in ("init", "monitor"):
+        given = {
+            k.removeprefix("SHAFTWATCH_").lower(): v for k, v in added[name]["environment"].items()
+        }
+        assert given.keys() <= Settings.model_fields.keys()
+        assert Settings(**given).mqtt_tls_port == 8883

@@ -21,6 +21,8 @@ LEDGER.release(CLOUD, MODEL)
 NEW_EDGE = LEDGER.rotate(EDGE, 5, 9)
 LEDGER.rotate(DEVICE, 1, 1)
 LEDGER.deactivate(DEVICE)
+SENSOR = LEDGER.enrol("device", keyless=True)
+OF_SENSOR = {"did": LEDGER.states[SENSOR.scid].did, "id": result_id(SENSOR.scid, 1, 0)}
 
 
 def receipt(signer=EDGE, number=(5, 9), size=4, **changes):
@@ -73,6 +75,9 @@ def test_a_backlog_that_was_sealed_anew_holds_under_the_new_key():
         ("edge in that role", receipt(DEVICE)),
         ("key of the edge", receipt(CLOUD, edge_did=LEDGER.states[EDGE.scid].did)),
         ("device was not", receipt(size=2)),
+        ("device was not", receipt(attested_by="gateway", **OF_SENSOR)),
+        ("has a key of its own", receipt(attested_by="gateway")),
+        ("has no key", receipt(NEW_EDGE, size=8, attested_by="device", **OF_SENSOR)),
         ("two roots", receipt(ledger_root="0" * 64)),
         ("no release", receipt(model=dict(MODEL) | {"hash": "b" * 64})),
         ("no release", receipt(trend_model=dict(MODEL) | {"name": "own"})),

@@ -61,7 +61,7 @@ def load(connection: Connection) -> tuple[EdgeCounts, dict[str, EdgeCounts]]:
         totals[reason] += total
         devices[scid][reason] = total
     refusals = select(*sensors.c["scid", "last_refusal"]).where(sensors.c.last_refusal.is_not(None))
-    why = {scid: text for scid, text in connection.execute(refusals)}
+    why = {row.scid: row.last_refusal for row in connection.execute(refusals)}
     return _counts(totals), {s: _counts(counts, why.get(s)) for s, counts in devices.items() if s}
 
 

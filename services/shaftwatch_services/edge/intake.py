@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from shaftwatch.summaries.assessment import assess_summary
 from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -22,6 +21,7 @@ from shaftwatch.messages.frames import MAX_FRAME_BYTES, Frame, check_values
 from shaftwatch.messages.profiles import Profile
 from shaftwatch.messages.results import Place, Result, Shadow, result_id
 from shaftwatch.recordings.recording import Recording
+from shaftwatch.summaries.assessment import assess_summary
 from shaftwatch.summaries.summary import Summary
 from shaftwatch.trend.model import TrendModel
 from shaftwatch_services.edge import counters, quarantine, records, results, waveforms

@@ -1,4 +1,4 @@
-"""Runs mapped sensors' messages through their mappings, and keeps their state, in one transaction."""
+"""Runs sensors' messages through their mappings, and keeps their state, in one transaction."""
 
 import logging
 import math

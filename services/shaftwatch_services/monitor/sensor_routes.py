@@ -97,7 +97,7 @@ def sensor_routes(
             name=profile.name,
             topics=profile.mapping.writes if profile.mapping else [],
             host=None if logins.managed else broker.host,
-            port=logins.managed and settings.mqtt_public_port or broker.port,
+            port=(settings.mqtt_public_port if logins.managed else None) or broker.port,
             tls_port=settings.mqtt_tls_port if logins.managed else own_tls_port,
             username=username(scid) if logins.managed else None,
             password=password,
@@ -117,7 +117,7 @@ def sensor_routes(
             body = {"profile": profile.model_dump(mode="json")}
             scid = scid_of(registry.json("POST", "/api/v1/devices", json=body)["did"])
             follower.refresh()
-            password = control and logins.create(control, scid, replace=False)
+            password = logins.create(control, scid, replace=False) if control else None
         return access(scid, password, wait)
 
     @router.put("/sensors/{device}/mapping", summary="Replace a sensor's mapping")

@@ -77,5 +77,5 @@ def decode(text: str) -> Leaf:
 def new_identity(
     role: Role, host: str, subject: PublicKey | None, update_key: PrivateKey
 ) -> DidLeaf:
-    location, multikey = random_location(host, role), subject and to_multikey(subject)
+    location, multikey = random_location(host, role), to_multikey(subject) if subject else None
     return DidLeaf(role, creation(location, multikey, update_key, datetime.now(UTC)))

@@ -51,7 +51,7 @@ class Unfinished:
     pieces: int = 0
     size_bytes: int = 0
     # Of a stream: the sensor's time at which the next message should start.
-    next_s: float | None = None
+    next_s: float = 0.0
 
     def contradicts(self, facts: Facts) -> str | None:
         known = self.facts

@@ -8,11 +8,11 @@ from pydantic import ValidationError
 
 from shaftwatch.errors import InputError, describe
 from shaftwatch.mapping.rules import check_mapping
-from shaftwatch.mapping.spec import Burst, Radio, SensorMapping, SignalSource, Waveform
+from shaftwatch.mapping.spec import Burst, Part, Radio, SensorMapping, SignalSource, Waveform
 from shaftwatch.recordings.files import MIB, blaming, check_file, read_lines
 
 _EXAMPLES = Path(__file__).with_name("examples")
-_PARTS = {
+_PARTS: dict[str, type[Part]] = {
     "above every [table]": SensorMapping,
     "under [waveform]": Waveform,
     "under [waveform.burst]": Burst,

@@ -105,18 +105,20 @@ class Joiner:
         unit = item.find(waveform.unit_from) if waveform.unit_from else waveform.unit
         if not isinstance(unit, str | None):
             raise UnusableError("unmapped", f"{waveform.unit_from} is {shown(unit)}, not a unit")
-        found = {
+        found: dict[str, float | str | None] = {
             "rate_hz": item.number(waveform.rate_hz),
             "unit": unit and unit[:_MAX_ID],
             "scale": item.number(waveform.scale),
             "length": item.integer(waveform.length),
-            "chunks": waveform.burst and item.integer(waveform.burst.chunks),
+            "chunks": item.integer(waveform.burst.chunks) if waveform.burst else None,
             "time": read_time_s(item, self._mapping),
             "rpm": item.number(self._mapping.rpm),
-            "dtype": piece and piece.dtype,
-            "metadata": metadata or None,
+            "dtype": piece.dtype if piece else None,
+            "metadata": "seen" if metadata else None,
         }
-        facts: Facts = {k: v for k, v in found.items() if isinstance(v, int | float | str)}
+        facts: Facts = {
+            k: v if isinstance(v, str) else float(v) for k, v in found.items() if v is not None
+        }
         if not waveform.burst and (
             absent := [v for k, v in self._needed.items() if k not in facts]
         ):
@@ -146,12 +148,12 @@ class Joiner:
             slack_s = max(duration_s / 2, tick_s(self._mapping), MAX_JITTER_US / 1e6)
             if changed := before.contradicts(facts):
                 self.interrupt(f"its {changed} changed")
-            elif None not in (start_s, before.next_s) and abs(start_s - before.next_s) > slack_s:  # type: ignore[operator]
+            elif start_s is not None and abs(start_s - before.next_s) > slack_s:
                 self.interrupt(
                     f"the next message's time does not follow at {facts['rate_hz']:g} Hz"
                 )
         record = self._open("", now_s)
-        record.next_s = None if start_s is None else start_s + duration_s
+        record.next_s = (start_s or 0) + duration_s
         self._shelve(record, record.pieces, piece)
         return ""
 

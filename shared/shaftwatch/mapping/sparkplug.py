@@ -73,7 +73,7 @@ class Birth:
     arrived_s: float
     names: dict[int, str] = field(default_factory=dict)
     types: dict[str, int] = field(default_factory=dict)
-    values: dict[str, float | str] = field(default_factory=dict)
+    values: dict[str, bool | int | float | str] = field(default_factory=dict)
 
     def hold(self, values: Mapping[str, object]) -> None:
         for name in self.types.keys() & values.keys():

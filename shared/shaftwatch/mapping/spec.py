@@ -142,7 +142,8 @@ class SensorMapping(Part, frozen=True):
 
     def for_sensor(self, sensor_id: str) -> "SensorMapping":
         """With `{id}` filled in."""
-        fields = self.model_dump() | {"topic": [patterns.fill(t, sensor_id) for t in self.topic]}
+        fields = self.model_dump()
+        fields["topic"] = [patterns.fill(topic, sensor_id) for topic in self.topic]
         if self.metadata_topic:
             filled = patterns.fill(self.metadata_topic, sensor_id)
             fields["waveform"]["burst"]["metadata_topic"] = filled

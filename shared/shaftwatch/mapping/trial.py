@@ -58,7 +58,8 @@ class Made(BaseModel):
         head = f"{self.message}: a {kind}, measured at {self.measured_at:%Y-%m-%d %H:%M:%S} UTC"
         lines = [head + (f", at {self.rpm:g} rpm" if speed else "")]
         lines += [describe_error(self.clock_error_s)] if self.clock_error_s else []
-        return "\n  ".join(lines + [part.text() for part in (*self.channels, *self.signals)])
+        lines += [channel.text() for channel in self.channels]
+        return "\n  ".join(lines + [signal.text() for signal in self.signals])
 
 
 class Unused(BaseModel):

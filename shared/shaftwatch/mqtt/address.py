@@ -12,7 +12,7 @@ _DEFAULT_PORTS = {"mqtt": 1883, "mqtts": 8883}
 
 @dataclass(frozen=True)
 class BrokerAddress:
-    """With TLS, `ca_file` replaces the system's CAs, and `client_file` holds our certificate and key."""
+    """For TLS, `ca_file` replaces the system's CAs; `client_file` has a certificate and its key."""
 
     host: str
     port: int
