@@ -54,9 +54,7 @@ def field_rows(folder: Path) -> dict[str, list[Json]]:
 
 def field_clocks(sensors: dict[str, list[Json]]) -> None:
     """With no server, so that each row arrives at the time that the plant's gateway recorded."""
-    print(
-        "| Sensor | Rows | Summaries | Missing | Clock called wrong | Its error, s | Dated off by, s |"
-    )
+    print("| Sensor | Rows | Summaries | Missing | Wrong clock | Its error, s | Dated off by, s |")
     for name, rows in sensors.items():
         mapping = read_mapping("summaries").for_sensor(name)
         translator, errors, off, missing = Translator(mapping, Progress(), Shelf()), [], [], 0

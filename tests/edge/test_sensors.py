@@ -157,6 +157,15 @@ def test_summaries_and_waveforms_of_one_sensor_are_assessed_in_order(site):
     ]
 
 
+def test_a_lossy_sensor_has_a_poor_link_and_counted_gaps(site):
+    site.add(read_mapping("summaries"))
+    for number in range(200, 320, 2):
+        site.hear(summary(number % 256, NOW + 2 * number), at=NOW + 2 * number)
+    link = site.results()[-1]["link"]
+    assert (link["status"], site.counts().missing) == ("poor", 59)
+    assert link["packet_error_rate"] == pytest.approx(0.5, abs=0.05)
+
+
 def test_a_refusal_is_kept_with_its_cause_and_a_failure_holds_up_nothing(site, monkeypatch):
     scid = site.add(read_mapping("summaries"))
     site.hear(({"speed": 1}, "wise/s1/data"))

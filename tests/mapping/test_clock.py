@@ -32,6 +32,10 @@ def test_a_backlog_keeps_its_spacing_under_a_clock_that_is_known_to_be_wrong():
     assert [at for at, _ in dated(pairs)] == [0, HOUR, 2 * HOUR]
 
 
+def test_a_wrong_clock_that_stood_still_for_a_while_is_not_taken_for_a_backlog():
+    assert [at for at, _ in dated([(1000, 0), (1000 + 150 * HOUR, 160 * HOUR)])] == [0, 160 * HOUR]
+
+
 def test_a_wrong_time_zone_is_noticed_once_the_delay_has_stayed_the_same():
     found = dated([(NOW + at - 2 * HOUR, at) for at in (0, 300, 600, 900)])
     assert found[1:] == [(300 - 2 * HOUR, None), (600, -2 * HOUR), (900, -2 * HOUR)]

@@ -108,6 +108,13 @@ def test_single_samples_are_joined_but_never_across_a_lost_one(top):
     assert [m.measured_s - NOW for m in feed.made] == pytest.approx([0, 0.07], abs=0.011)
 
 
+def test_in_a_stream_a_length_is_that_of_each_message():
+    feed = waveform('channels = { x = "v" }\nrecord_samples = 3\nlength = "n"')
+    for message in ({"n": 2, "v": [9]}, {"n": 2, "v": [1, 2]}, {"n": 1, "v": [3]}):
+        feed.send(message)
+    assert (feed.records, feed.counts) == ([[[1], [2], [3]]], {"incomplete_record": 1})
+
+
 def test_a_stream_that_is_slower_than_its_stated_rate_gives_no_record():
     feed = Feed(example="esp32")
     for n in range(20):

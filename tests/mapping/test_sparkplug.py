@@ -43,6 +43,13 @@ def test_a_value_that_was_reported_once_holds():
     assert feed.made[0].content.sample_rate_hz == 250
 
 
+def test_a_value_that_is_not_a_number_can_be_kept_and_is_refused_where_it_is_used():
+    feed = born()
+    feed.send(payload({"alias": 2, "datatype": 9, "float_value": float("nan")}))
+    feed.send(DATA)
+    assert (feed.made, feed.counts["non_finite"]) == ([], 1)
+
+
 def test_without_a_birth_an_alias_is_refused_and_the_node_is_asked_once():
     feed = born()
     feed.send(payload(), TOPIC("DDEATH"))

@@ -29,7 +29,7 @@ def clients(mosquitto):
 
 
 def post(stack, name, mapping=READING, wait=True, **fields):
-    body = {"profile": {"name": name}, "mapping": mapping, **fields}
+    body = {"profile": {"name": name}, "mapping": mapping | fields}
     return stack.api.post("/sensors", json=body, params={"wait": wait})
 
 
@@ -71,6 +71,7 @@ def test_a_waveform_gets_the_diagnosis_of_its_file_and_a_receipt_that_says_who_v
     assert (health["attested_by"], health["fault"]) == ("gateway", "outer_race")
     assert health["velocity_rms_mm_s"] == expected["velocity_rms_mm_s"]
     assert (health["fault"], health["channels"][0]["rms"]) == (expected["fault"], expected["rms"])
+    assert health["link"]["status"] == "learning"
     assert health["clock_error_s"] == pytest.approx(-time.time(), abs=600)
     (tmp_path / "receipt").write_bytes(stack.api.get("/devices/flow pump/receipt").content)
     verified = stack.cli("verify", tmp_path / "receipt")
@@ -98,11 +99,13 @@ def test_a_login_reaches_its_own_topics_alone_and_ends_with_its_sensor(stack):
     assert add(stack, "second", wait=False) == second | {"password": None, "listening": None}
     renewed = stack.api.post("/sensors/second/login").json()
     assert "not authori" in pub(second, "plant/second/x")
-    moved = {"mapping": READING, "id": "moved"}
+    moved = READING | {"id": "moved"}
     assert stack.api.put("/sensors/second/mapping", json=moved).json()["listening"]
     assert "not authorized" in pub(renewed, "plant/second/x")
     assert not pub(renewed, "plant/moved/x")
     stack.health("second")
+    kept = stack.api.put("/sensors/second/mapping", json=READING, params={"wait": False})
+    assert kept.json()["topics"] == ["plant/moved/#"]
 
     stack.api.post("/devices/first/revoke").raise_for_status()
     until(lambda: "connection error" in pub(first, "plant/first/x"), 10)
@@ -120,7 +123,7 @@ def test_no_route_gives_a_sensor_another_s_topics_or_a_keyed_device_a_mapping(st
         (post(stack, "ours", READING | {"topic": "{id}/v1/frames/+"}, id="shaftwatch"), "not for"),
         (post(stack, "+"), "cannot stand for {id}"),
         (post(stack, "keyed"), "already registered"),
-        (stack.api.put("/sensors/keyed/mapping", json={"mapping": READING}), "its own key"),
+        (stack.api.put("/sensors/keyed/mapping", json=READING), "its own key"),
         (stack.api.patch("/devices/keyed", json={"mapping": READING}), "sensor map"),
         (stack.api.post("/devices", json=key | {"profile": mapped}), "POST /sensors"),
         (stack.api.post("/devices/holder/rotate", json=key), "no key to rotate"),
@@ -128,7 +131,7 @@ def test_no_route_gives_a_sensor_another_s_topics_or_a_keyed_device_a_mapping(st
         assert answer.is_client_error
         assert cause in answer.json()["detail"]
     changed = stack.api.patch("/devices/holder", json={"rpm": 900}).json()
-    assert changed["profile"]["mapping"] == READING | {"topic": ["plant/holder/#"]}
+    assert changed["profile"]["mapping"] == READING | {"topic": ["plant/holder/#"], "id": "holder"}
 
 
 def test_a_sparkplug_node_whose_birth_was_missed_is_asked_for_it(stack):

@@ -26,7 +26,7 @@ from shaftwatch_services.cli.options import (
 app = Typer(help="Connect sensors that cannot sign. `device` commands work on them too.")
 
 SensorId = Annotated[
-    str | None, Option("--id", help="Stands for {id} in the mapping's topics. Default: NAME.")
+    str | None, Option("--id", help="Stands for {id} in the mapping's topics. At first, NAME.")
 ]
 
 
@@ -54,10 +54,11 @@ def _describe(access: dict[str, Any]) -> list[str]:
     return lines
 
 
-def _body(mapping_file: str, sensor_id: str | None) -> dict[str, object]:
+def _mapping(mapping_file: str, sensor_id: str | None) -> dict[str, object]:
     from shaftwatch.mapping.files import read_mapping
 
-    return {"mapping": read_mapping(mapping_file).model_dump(mode="json"), "id": sensor_id}
+    fields = read_mapping(mapping_file).model_dump(mode="json")
+    return fields if sensor_id is None else fields | {"id": sensor_id}
 
 
 @app.command()
@@ -83,7 +84,7 @@ def add(
     as_json: Json = False,
 ) -> None:
     """Register a sensor that the edge vouches for, and give it its own broker login."""
-    body = {"profile": profile_of(locals())} | _body(mapping_file, sensor_id)
+    body = {"profile": profile_of(locals()), "mapping": _mapping(mapping_file, sensor_id)}
     _send("POST", "", body, "Added {name} as {did}", as_json)
 
 
@@ -91,10 +92,10 @@ def add(
 def remap(
     name: DeviceName, mapping_file: MappingFile, sensor_id: SensorId = None, as_json: Json = False
 ) -> None:
-    """Replace a sensor's mapping. Its password and its history stay."""
+    """Replace a sensor's mapping. Its password, its history and by default its id stay."""
     from shaftwatch_services.cli.connection import segment
 
-    body = _body(mapping_file, sensor_id)
+    body = _mapping(mapping_file, sensor_id)
     _send("PUT", f"/{segment(name)}/mapping", body, "{name} has its new mapping", as_json)
 
 

@@ -13,6 +13,7 @@ from shaftwatch.condition.states import STATUSES, Assessment
 from shaftwatch.durations import from_microseconds
 from shaftwatch.errors import InputError, VerificationError
 from shaftwatch.inference.model import WaveformModel
+from shaftwatch.link.packets import Packet
 from shaftwatch.mapping.clock import describe_error
 from shaftwatch.mapping.outcome import Message
 from shaftwatch.messages import topics
@@ -27,6 +28,7 @@ from shaftwatch.trend.model import TrendModel
 from shaftwatch_services.edge import counters, quarantine, records, results, waveforms
 from shaftwatch_services.edge.counters import Reason, RefusedError, Tally
 from shaftwatch_services.edge.gateway import Gateway
+from shaftwatch_services.edge.links import Links
 from shaftwatch_services.edge.memories import Memories
 from shaftwatch_services.edge.quarantine import Arrival
 from shaftwatch_services.edge.records import Record
@@ -94,6 +96,7 @@ class Intake:
         self._edge_did, self._settings, self._shadows = edge_did, settings, shadows
         self._tally = Tally()
         self._streams = Streams(connection, self._tally)
+        self._links = Links(connection, knowledge.link_watch)
         self._records: list[Record] = []
         self._values = 0
         self._replies: list[Outgoing] = []
@@ -108,8 +111,13 @@ class Intake:
             opened = self._open(arrival)
             if opened is None or not self._streams.admit(scid, *opened):
                 return
+            # Not its time, nor its repeats: records are back-dated, and resent, by design.
+            frame, size = opened[0], len(arrival.message)
+            self._links.heard(
+                scid, Packet(arrival.at, frame.seq, size_bytes=size, epoch=frame.epoch)
+            )
             # After its number is used, so that a bad sample never holds back the confirmations.
-            _check_samples(opened[0])
+            _check_samples(frame)
             whole = records.collect(self._connection, self._tally, scid, *opened, arrival.at)
         except RefusedError as refusal:
             # Anyone can make up a topic, so only registered devices get counters of their own.
@@ -129,6 +137,8 @@ class Intake:
                 self._tally["", "unknown_device"] += 1
                 continue
             outcome = sensors.take(scid, message)
+            for packet in outcome.packets:
+                self._links.heard(scid, packet)
             self._replies += [Outgoing(*reply) for reply in outcome.replies]
             for measurement in outcome.measurements:
                 self._add(sensors.record(scid, measurement, message.arrived_s))
@@ -137,6 +147,7 @@ class Intake:
     def finish(self) -> list[Outgoing]:
         """Write all that is left, and return what to publish after the commit."""
         self._assess()
+        self._links.save()
         counters.save(self._connection, self._tally)
         health = [
             Outgoing(topics.HEALTH + s, text.encode(), True) for s, text in self._health.items()
@@ -265,6 +276,7 @@ class Intake:
         foreseen = assessment.remaining_life_s or any(
             s.scale == "trend" for s in assessment.forecast
         )
+        link, link_shadows = self._links.judge(record.scid)
         return Result(
             **fields,
             id=result_id(record.scid, record.epoch, record.seq),
@@ -283,5 +295,6 @@ class Intake:
             ledger_root=view.trusted.root.hex(),
             rpm=record.rpm,
             relearn_at=view.profiles.get(record.scid, _NO_PROFILE).relearn_at,
-            shadows=shadows,
+            link=link,
+            shadows=shadows + link_shadows,
         )

@@ -20,9 +20,10 @@ from shaftwatch_services.runtime.database import Database, upsert
 from shaftwatch_services.runtime.directory.view import View
 
 RETRY_REFUSED_S = 30
-# A device's waveform model is kept under its SCID, and its own trend model with this after it.
+# A device's waveform model is kept under its SCID, and its other own models with these after it.
 TREND = "/trend"
-# The candidate that runs beside either is kept under that key with this after it.
+LINK = "/link"
+# The candidate that runs beside any is kept under that key with this after it.
 CANDIDATE = "/candidate"
 
 log = logging.getLogger(__name__)
@@ -85,6 +86,7 @@ class Models:
                     for key, reference in (
                         (scid, profile.model),
                         (scid + TREND, profile.trend_model),
+                        (scid + LINK, profile.link_model),
                     )
                     if reference
                 },

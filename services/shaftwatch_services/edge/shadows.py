@@ -10,6 +10,7 @@ from shaftwatch.condition.assessment import Case
 from shaftwatch.condition.second_opinion import foresee_again, read_again
 from shaftwatch.condition.states import State
 from shaftwatch.errors import InputError
+from shaftwatch.inference.model import WaveformModel
 from shaftwatch.messages.releases import ModelVersion
 from shaftwatch.messages.results import Shadow
 from shaftwatch.trend.model import TrendModel
@@ -95,6 +96,7 @@ class Shadows:
         model, version = candidate.model, candidate.version
         if isinstance(model, TrendModel):
             return foresee_again(case, model), False
+        assert isinstance(model, WaveformModel)
         # A new candidate is first timed on one window.
         for _ in range(1 if version in self._reach_s else 2):
             started = self._clock()

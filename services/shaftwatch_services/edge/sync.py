@@ -6,7 +6,8 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from shaftwatch_services.edge.models import TREND, Models, Running, trend_starter
+from shaftwatch_services.edge.links import Watch, link_starter
+from shaftwatch_services.edge.models import CANDIDATE, LINK, TREND, Models, Running, trend_starter
 from shaftwatch_services.runtime.directory.follower import WAIT_S, Follower
 from shaftwatch_services.runtime.directory.view import View
 
@@ -29,6 +30,11 @@ class Knowledge:
 
     def trend_of(self, scid: str) -> Running:
         return self.models.get(scid + TREND) or trend_starter()
+
+    def link_watch(self, scid: str) -> Watch:
+        profile, current = self.view.profiles.get(scid), self.models.get(scid + LINK)
+        limits = profile.link_limits if profile else None
+        return Watch(limits, current or link_starter(), self.models.get(scid + LINK + CANDIDATE))
 
     def may_yet_trust(self, scid: str, key_id: str, arrived_at: float) -> bool:
         """Whether the key waits for its quorum, or may be newer than the view."""

@@ -89,6 +89,15 @@ memories = Table(
     Column("memory", LargeBinary, nullable=False),
 )
 
+# Each device's link: its open step and last verdict as JSON, and its latest steps as doubles.
+links = Table(
+    "edge_links",
+    metadata,
+    Column("scid", Text, primary_key=True),
+    Column("state", LargeBinary, nullable=False),
+    Column("steps", LargeBinary, nullable=False),
+)
+
 outbox = Table(
     "edge_outbox",
     metadata,

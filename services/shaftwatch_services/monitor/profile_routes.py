@@ -21,7 +21,7 @@ from shaftwatch_services.runtime.directory.follower import Follower
 from shaftwatch_services.runtime.schemas import MAX_REGISTRATIONS, Page, Registration, Registrations
 
 # The profile's field for each kind of model.
-MODEL_FIELDS = {"waveform": "model", "trend": "trend_model"}
+MODEL_FIELDS = {"waveform": "model", "trend": "trend_model", "link": "link_model"}
 _model_reference: TypeAdapter[str] = TypeAdapter(ModelReference)
 
 
@@ -44,7 +44,7 @@ def profile_routes(follower: Follower, floor: Floor, registry: Client, cloud: Cl
         profiles = [registration.profile for registration in registrations.items]
         if any(profile.mapping for profile in profiles):
             raise InputError("a sensor with a mapping has no key, and is added by POST /sensors")
-        for named in {(profile.model, profile.trend_model) for profile in profiles}:
+        for named in {(p.model, p.trend_model, p.link_model) for p in profiles}:
             check_models(cloud, dict(zip(MODEL_FIELDS.values(), named, strict=True)))
         body = registrations.model_dump(mode="json", exclude_unset=True)
         dids = registry.json("POST", f"/api/v1/registrations{path}", json=body)

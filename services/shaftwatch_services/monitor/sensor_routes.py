@@ -3,14 +3,13 @@
 import time
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Body, Query
 from pydantic import BaseModel, Field
 
 from shaftwatch.errors import ConflictError, InputError
 from shaftwatch.identity.webvh import scid_of
 from shaftwatch.mapping.rules import check_mapping
 from shaftwatch.mapping.spec import SensorMapping
-from shaftwatch.messages.fields import Text
 from shaftwatch.messages.profiles import Profile
 from shaftwatch_services.monitor.device_routes import NameOrDid
 from shaftwatch_services.monitor.edges import Edges
@@ -29,19 +28,9 @@ _EXAMPLE = {
 }
 
 
-class Remapping(BaseModel, extra="forbid"):
-    mapping: SensorMapping = Field(examples=[_EXAMPLE])
-    id: Text | None = Field(
-        None, description="Stands for `{id}` in the topics. Default: the name.", examples=[None]
-    )
-
-    def filled(self, name: str) -> SensorMapping:
-        check_mapping(self.mapping)
-        return self.mapping.for_sensor(self.id or name)
-
-
-class NewSensor(Remapping):
+class NewSensor(BaseModel, extra="forbid"):
     profile: Profile
+    mapping: SensorMapping = Field(examples=[_EXAMPLE])
 
 
 class SensorAccess(BaseModel):
@@ -60,6 +49,11 @@ class SensorAccess(BaseModel):
     )
 
 
+def _filled(mapping: SensorMapping, default_id: str) -> SensorMapping:
+    check_mapping(mapping)
+    return mapping.for_sensor(default_id)
+
+
 def sensor_routes(
     credentials: Credentials,
     follower: Follower,
@@ -70,14 +64,14 @@ def sensor_routes(
 ) -> APIRouter:
     router = APIRouter(tags=["sensors"])
 
-    def find(device: str) -> tuple[str, Profile]:
+    def find(device: str) -> tuple[str, SensorMapping]:
         view = follower.view
         profile = view.profiles[scid := view.find_device(device)]
         if profile.mapping is None:
             raise InputError(f"{profile.name!r} has its own key, and never accepts unsigned data")
         if scid in view.revoked:
             raise ConflictError(f"{profile.name!r} is revoked")
-        return scid, profile
+        return scid, profile.mapping
 
     def listening() -> bool:
         """What a sensor sends before an edge has subscribed is lost."""
@@ -111,7 +105,8 @@ def sensor_routes(
         """The edge vouches for its data. The same again gives the same DID, and no password."""
         if sensor.profile.mapping:
             raise InputError("the mapping goes beside the profile, not in it")
-        profile = sensor.profile.model_copy(update={"mapping": sensor.filled(sensor.profile.name)})
+        mapping = _filled(sensor.mapping, sensor.profile.name)
+        profile = sensor.profile.model_copy(update={"mapping": mapping})
         check_models(cloud, dict(profile))
         with logins.changing() as control:
             body = {"profile": profile.model_dump(mode="json")}
@@ -121,10 +116,14 @@ def sensor_routes(
         return access(scid, password, wait)
 
     @router.put("/sensors/{device}/mapping", summary="Replace a sensor's mapping")
-    def remap(device: NameOrDid, change: Remapping, wait: Wait = True) -> SensorAccess:
-        """Its password stays, and its login follows the new topics."""
-        scid, profile = find(device)
-        body = {"mapping": change.filled(profile.name).model_dump(mode="json")}
+    def remap(
+        device: NameOrDid,
+        mapping: Annotated[SensorMapping, Body(examples=[_EXAMPLE])],
+        wait: Wait = True,
+    ) -> SensorAccess:
+        """Its password and its id stay, and its login follows the new topics."""
+        scid, old = find(device)
+        body = {"mapping": _filled(mapping, old.id or "").model_dump(mode="json")}
         with logins.changing() as control:
             registry.request("PATCH", f"/api/v1/devices/{scid}", json=body)
             follower.refresh()

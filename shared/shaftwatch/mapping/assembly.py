@@ -80,8 +80,8 @@ class Unfinished:
             return f"it has {rows:,} of {waveform.record_samples:,} samples"
         if self.pieces < float(facts.get("chunks", 0)):
             return f"it has {self.pieces:,} of {facts['chunks']:,.0f} chunks"
-        if not waveform.record_samples and rows < float(facts.get("length", 1)):
-            return f"it has {rows:,} of {facts.get('length', 1):,.0f} samples"
+        if rows < (length := max(float(facts.get("length", 0)), 1)):
+            return f"it has {rows:,} of {length:,.0f} samples"
         return next(
             (f"it lacks {place}" for name, place in needed.items() if name not in facts), None
         )

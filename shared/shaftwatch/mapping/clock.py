@@ -57,6 +57,7 @@ class Clock:
     def date(self, said_s: float, arrived_s: float, max_delay_s: float, uptime: bool) -> float:
         """When a record was made. With a wrong clock, a backlog still keeps its spacing."""
         lag_s = arrived_s - said_s
+        grew = lag_s - self.steady_lag_s > TOLERANCE_S
         if abs(lag_s - self.steady_lag_s) > TOLERANCE_S:
             self.steady_lag_s, self.steady_since_s = lag_s, arrived_s
         steady = arrived_s - self.steady_since_s >= STEADY_S
@@ -68,7 +69,9 @@ class Clock:
                 self.shift_s = lag_s
         else:
             # The quickest message so far shows the shift best, until the clock starts again.
-            age_s, restarted = lag_s - self.shift_s, said_s <= self.last_s
+            age_s, step_s = lag_s - self.shift_s, said_s - self.last_s
+            # A backlog begins where the sensor left off. A clock that stood still skips instead.
+            restarted = step_s <= 0 or (grew and step_s > age_s)
             if restarted or not 0 <= age_s <= max_delay_s or (steady and age_s > TOLERANCE_S):
                 self.shift_s = lag_s
         self.last_s = said_s

@@ -12,6 +12,8 @@ from shaftwatch.mapping.spec import SensorMapping
 # 400,000 samples as JSON, or 4 million as int16.
 MAX_MESSAGE_BYTES = 8 << 20
 MAX_ITEMS = 10_000
+# Each reading of a Sparkplug message is seen beside all the values that hold.
+MAX_HELD_VALUES = 1 << 20
 # A node that does not answer is not asked more often than this.
 REBIRTH_EVERY_S = 30.0
 
@@ -78,6 +80,8 @@ class Decoder:
         if (birth.arrived_s if birth else 0) < self._since_s > session.asked_s:
             self._ask_for_rebirth(message.arrived_s, outcome)
         _check_count(len(sets))
+        if birth and len(sets) * len(birth.values) > MAX_HELD_VALUES:
+            raise UnusableError("oversized", f"{len(sets):,} readings are too many for this birth")
         items = []
         for values in sets:
             held = None

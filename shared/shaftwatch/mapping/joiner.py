@@ -139,8 +139,11 @@ class Joiner:
             )
         if rows == 1 and not waveform.record_samples:
             raise UnusableError("unmapped", "it has one sample: set record_samples to join them")
-        if waveform.record_samples and rows != facts.pop("length", rows):
-            raise UnusableError("incomplete_record", f"its {rows:,} samples are not its length")
+        if waveform.record_samples:
+            # In a stream, it is each message that has a length.
+            if rows != facts.get("length", rows):
+                raise UnusableError("incomplete_record", f"its {rows:,} samples are not its length")
+            facts["length"] = 0.0
         duration_s = rows / max(float(facts["rate_hz"]), MIN_RATE_HZ)
         start_s = float(facts["time"]) if "time" in facts else None
         if before := self._backlog.records.get(""):

@@ -53,6 +53,16 @@ def captures(pattern: str, topic: str) -> dict[str, str] | None:
     return {name: level for name, level in pairs if name.startswith("{")}
 
 
+def id_in(pattern: str, topic: str) -> str | None:
+    """The id with which the pattern matches this topic."""
+    for own, level in zip(pattern.split("/"), topic.split("/"), strict=False):
+        before, found, after = own.partition(SENSOR_ID)
+        sensor_id = level.removeprefix(before).removesuffix(after)
+        if found and overlap(to_filter(pattern.replace(SENSOR_ID, sensor_id)), topic):
+            return sensor_id
+    return None
+
+
 def overlap(first: str, second: str) -> bool:
     """Whether some topic matches both filters."""
     short, long = sorted((first.split("/"), second.split("/")), key=len)

@@ -1,5 +1,6 @@
 """Sparkplug B: protobuf payloads whose metrics go by the aliases of the last birth message."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -78,7 +79,9 @@ class Birth:
     def hold(self, values: Mapping[str, object]) -> None:
         for name in self.types.keys() & values.keys():
             if isinstance(value := values[name], int | float | str):
-                self.values[name] = value
+                # JSON has no NaN, and a path's reader takes numbers as text.
+                finite = isinstance(value, str) or math.isfinite(value)
+                self.values[name] = value if finite else str(value)
             else:
                 self.values.pop(name, None)
 

@@ -94,6 +94,7 @@ class SensorMapping(Part, frozen=True):
     """`check_mapping` has the rules between fields, so that a stored profile always opens."""
 
     topic: Topics = Field(examples=["plant/{id}/vibration"])
+    id: Text | None = Field(None, description="Stands for `{id}`. Default: the sensor's name.")
     format: Literal["json", "binary", "sparkplug"] = "json"
     header: Annotated[dict[Text, Encoding], Field(max_length=64)] = {}
     byte_order: Literal["little", "big"] = "little"
@@ -140,9 +141,10 @@ class SensorMapping(Part, frozen=True):
     def _sparkplug(self, *kinds: str) -> list[str]:
         return patterns.sparkplug_topics(self.topic[0], kinds) if self.format == "sparkplug" else []
 
-    def for_sensor(self, sensor_id: str) -> "SensorMapping":
-        """With `{id}` filled in."""
+    def for_sensor(self, default_id: str) -> "SensorMapping":
+        """With `{id}` filled in. The id stays, for the mapping that replaces this one."""
         fields = self.model_dump()
+        fields["id"] = sensor_id = self.id or default_id
         fields["topic"] = [patterns.fill(topic, sensor_id) for topic in self.topic]
         if self.metadata_topic:
             filled = patterns.fill(self.metadata_topic, sensor_id)

@@ -21,11 +21,11 @@ from shaftwatch.recordings.units import normalise_unit
 from shaftwatch.summaries.summary import Signal, Summary
 
 MAX_RPM = 1e6
+# No more than this is counted as missing at once: such a leap is a garbled number.
+MAX_GAP = 1 << 20
 
 
-@with_config(
-    ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", ser_json_inf_nan="constants")
-)
+@with_config(ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))
 @dataclass
 class Progress:
     """All that is kept of a sensor between its messages, but for the samples on its shelf."""
@@ -144,7 +144,7 @@ class Translator:
         if seq is None or outcome.duplicate:
             return
         newest, step = self._progress.counter.newest, self._progress.counter.count(packet)
-        outcome.missing += 0 if step is None else step - 1
+        outcome.missing += 0 if step is None else min(step - 1, MAX_GAP)
         follows = newest is not None and (seq - newest) % (1 << (mapping.seq_bits or 0)) == 1
         if self._joiner and not follows:
             self._joiner.interrupt("the next message's number does not follow")
@@ -211,7 +211,7 @@ class Translator:
         """`undated_s` is the date of a record that has none of its own."""
         mapping, clock = self._mapping, self._progress.clock
         # A drive that runs backwards reports a negative speed.
-        rpm = None if rpm is None or abs(rpm) > MAX_RPM else abs(rpm)
+        rpm = None if rpm is None or abs(rpm) > MAX_RPM else round(abs(rpm), 3)
         if said_s is None:
             return Measurement(content, max(undated_s, 0), None, rpm, messages)
         uptime = (mapping.time_unit or "").startswith("uptime")

@@ -11,7 +11,7 @@ from shaftwatch.errors import InputError
 from shaftwatch.mapping.assembly import Shelf
 from shaftwatch.mapping.clock import describe_error
 from shaftwatch.mapping.outcome import Measurement, Message
-from shaftwatch.mapping.patterns import CAPTURE, SENSOR_ID, captures
+from shaftwatch.mapping.patterns import CAPTURE, id_in
 from shaftwatch.mapping.spec import SensorMapping
 from shaftwatch.mapping.translator import Progress, Translator
 from shaftwatch.recordings.recording import Recording
@@ -91,9 +91,8 @@ class Trial:
     """The sensor's id is read from the `topics` that the payloads will come on, if any has it."""
 
     def __init__(self, mapping: SensorMapping, topics: Sequence[str]) -> None:
-        found = (captures(pattern, topic) for topic in topics for pattern in mapping.patterns)
-        ids = (levels[SENSOR_ID] for levels in found if levels and SENSOR_ID in levels)
-        self._mapping = mapping.for_sensor(next(ids, "ID"))
+        found = (id_in(pattern, topic) for topic in topics for pattern in mapping.patterns)
+        self._mapping = mapping.for_sensor(next(filter(None, found), "ID"))
         self._translator = Translator(self._mapping, Progress(), Shelf())
         self._report = Report(topics=self._mapping.filters)
 

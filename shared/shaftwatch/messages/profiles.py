@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, AwareDatetime, Field
 
 from shaftwatch.condition.nameplate import DEFAULT_LEARNING_DAYS, Nameplate
+from shaftwatch.link.limits import LinkLimits
 from shaftwatch.mapping.spec import SensorMapping
 from shaftwatch.messages.fields import ModelReference, Text
 
@@ -29,6 +30,12 @@ class Profile(Nameplate, frozen=True, extra="forbid"):
     )
     trend_model: ModelReference | None = Field(
         None, description="Your own trend model. Null runs the bundled one.", examples=[None]
+    )
+    link_model: ModelReference | None = Field(
+        None, description="Your own link model. Null runs the bundled one.", examples=[None]
+    )
+    link_limits: LinkLimits | None = Field(
+        None, description="What makes its link usable. Null takes its model's.", examples=[None]
     )
     channel: Text | None = Field(
         None,

@@ -9,6 +9,7 @@ from pydantic import AwareDatetime, Base64Bytes, BaseModel, Field
 from shaftwatch.condition.states import Assessment, State
 from shaftwatch.durations import microseconds
 from shaftwatch.identity.merkle import Frontier
+from shaftwatch.link.states import LinkHealth
 from shaftwatch.messages.envelope import Signed
 from shaftwatch.messages.releases import ModelVersion
 
@@ -63,6 +64,7 @@ class Result(Assessment, frozen=True):
     relearn_at: AwareDatetime | None = Field(
         None, description="The profile's, which tells one life from the next."
     )
+    link: LinkHealth | None = Field(None, description="It has no say in any other field.")
     shadows: list[Shadow] = Field([], description="They have no say in any other field.")
 
     @property
