@@ -59,6 +59,11 @@ class Item:
             return _search(path, self.held)
         return value
 
+    def holds(self, condition: str) -> bool:
+        """A path that is no comparison holds if it finds anything."""
+        value = self.find(condition)
+        return value is not None and value is not False
+
     def number(self, source: str | float | None) -> float | None:
         """A constant, or the number at a path. Numbers may come as text."""
         if not isinstance(source, str):

@@ -151,7 +151,7 @@ class Translator:
 
     def _read(self, item: Item, metadata: bool, now_s: float, outcome: Outcome) -> None:
         mapping = self._mapping
-        if mapping.when and not metadata and item.find(mapping.when) is not True:
+        if mapping.when and not metadata and not item.holds(mapping.when):
             outcome.ignored.append(f"{mapping.when} does not hold")
             return
         summary = self._summary(item)
