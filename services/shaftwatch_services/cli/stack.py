@@ -61,6 +61,9 @@ def serve(
 
 def init(
     postgres: Annotated[bool, Option("--postgres", help="Also make database passwords.")] = False,
+    broker: Annotated[
+        bool, Option("--broker", help="Only write Mosquitto's settings, in a folder made before.")
+    ] = False,
 ) -> None:
     """Make each service's keys and secrets, and enrol the edge and the cloud.
 
@@ -71,6 +74,9 @@ def init(
     from shaftwatch_services.runtime.settings import load_settings
 
     settings = load_settings()
+    if broker:
+        write_mosquitto_files(settings)
+        return
     provision(settings)
     write_mosquitto_files(settings)
     if postgres:

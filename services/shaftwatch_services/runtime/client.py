@@ -5,6 +5,8 @@ import ssl
 import time
 from collections.abc import Container
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import httpx
@@ -16,6 +18,7 @@ from shaftwatch.errors import (
     ShaftwatchError,
     UnavailableError,
 )
+from shaftwatch_services.runtime.settings import load_settings
 
 ERROR_STATUS: dict[type[ShaftwatchError], int] = {
     NotFoundError: 404,
@@ -41,8 +44,25 @@ def client_options(url: str, timeout_s: float) -> dict[str, Any]:
         # A proxy from the environment would read the token out of plain HTTP.
         "trust_env": secure,
         # Loading the system's certificates takes longer than most requests do.
-        "verify": secure or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+        "verify": (
+            _trusting(load_settings().ca_file)
+            if secure
+            else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        ),
     }
+
+
+@cache
+def _trusting(ca_file: Path | None) -> ssl.SSLContext:
+    """The public CAs, since webhooks and peers use them, and the plant's own."""
+    context = httpx.create_ssl_context()
+    if ca_file:
+        try:
+            context.load_verify_locations(ca_file)
+        except OSError as error:
+            cause = f"{ca_file} must hold a CA's certificate, as PEM: {error.strerror}"
+            raise InputError(f"SHAFTWATCH_CA_FILE: {cause}") from None
+    return context
 
 
 def fetch_bounded(
@@ -86,8 +106,10 @@ class Client:
         try:
             response = self._http.request(method, path, **options)
         except httpx.TransportError as error:
+            unknown_ca = "unable to get local issuer" in str(error) or "self-signed" in str(error)
+            hint = "; name its CA in SHAFTWATCH_CA_FILE" if unknown_ca else ""
             raise UnavailableError(
-                f"cannot reach the {self._service} at {self.url}: {error}"
+                f"cannot reach the {self._service} at {self.url}: {error}{hint}"
             ) from None
         except (httpx.InvalidURL, UnicodeError) as error:
             raise InputError(f"a name or value cannot be sent: {error}") from None

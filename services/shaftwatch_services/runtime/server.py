@@ -2,13 +2,15 @@
 
 import logging
 import signal
+import ssl
 import threading
 from collections.abc import Callable
 
 import uvicorn
 from fastapi import FastAPI
 
-from shaftwatch.errors import ShaftwatchError
+from shaftwatch.errors import InputError, ShaftwatchError
+from shaftwatch.mqtt.address import load_certificate
 from shaftwatch_services.runtime.ports import listen
 from shaftwatch_services.runtime.settings import Service, Settings
 
@@ -53,8 +55,17 @@ class Loop:
             self._finish()
 
 
+def _check_certificate(settings: Settings) -> None:
+    cert_file, key_file = settings.tls_cert_file, settings.tls_key_file
+    if cert_file:
+        load_certificate(ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), cert_file, key_file or cert_file)
+    elif key_file:
+        raise InputError("SHAFTWATCH_TLS_KEY_FILE is set, so SHAFTWATCH_TLS_CERT_FILE must be too")
+
+
 def run_service(settings: Settings, service: Service, app: FastAPI, *loops: Loop) -> None:
     """Serve until SIGINT or SIGTERM."""
+    _check_certificate(settings)
     listener = listen(service, settings.host, settings.port_of(service))
     config = uvicorn.Config(
         app,
@@ -62,6 +73,8 @@ def run_service(settings: Settings, service: Service, app: FastAPI, *loops: Loop
         access_log=False,
         ws="none",
         lifespan="off",
+        ssl_certfile=settings.tls_cert_file,
+        ssl_keyfile=settings.tls_key_file,
         # Longer than clients keep an idle connection, so that we never close one under them.
         timeout_keep_alive=75,
         timeout_graceful_shutdown=5,

@@ -8,10 +8,10 @@ from zipfile import ZipFile
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from shaftwatch.errors import InputError
+from shaftwatch_services.runtime.provision import PROVISIONED
 from shaftwatch_services.runtime.settings import Service
 
 MANIFEST = "shaftwatch-backup.json"
-PROVISIONED = ".provisioned"
 FILES, TABLES = "files", "tables"
 # It belongs to the database server, which a backup does not replace.
 PASSWORD_FILE = "pgpass"
