@@ -64,9 +64,10 @@ class Authority(Tree):
     def extend_log(self, signer, entry):
         self.add(DidLeaf(self.book.identities[signer.scid].role, entry))
 
-    def enrol(self, role):
+    def enrol(self, role, keyless=False):
         key, location = PrivateKey.generate(), f"plant.example:{role}:{len(self.leaves)}"
-        self.add(leaf := DidLeaf(role, entries.creation(location, public(key), self.key, self.now)))
+        multikey = None if keyless else public(key)
+        self.add(leaf := DidLeaf(role, entries.creation(location, multikey, self.key, self.now)))
         return Signer(leaf.scid, "key-1", key)
 
     def rotate(self, signer, *last, key=None):

@@ -45,7 +45,7 @@ class Connection(Client):
         self.keyring = Keyring(settings)
         left = settings.folder("client") / URL_FILE
         local = f"http://127.0.0.1:{settings.port}"
-        if left.exists() and "port" not in settings.model_fields_set:
+        if left.exists() and (settings.tls_cert_file or "port" not in settings.model_fields_set):
             local = left.read_text()
         url = settings.url or local
         # The local stack's token must never be sent to another host.

@@ -23,9 +23,11 @@ from shaftwatch_services.cli import (
     ledger,
     lifecycle,
     links,
+    mappings,
     models,
     publishing,
     replaying,
+    sensors,
     stack,
     sweeping,
     training,
@@ -63,6 +65,8 @@ app.add_typer(alarms.app, name="alarm")
 app.add_typer(findings.app, name="findings")
 app.add_typer(datasets.app, name="dataset")
 app.add_typer(devices.app, name="device")
+app.add_typer(sensors.app, name="sensor")
+app.add_typer(mappings.app, name="mapping")
 app.add_typer(dids.app, name="did")
 app.add_typer(lifecycle.edge_app, name="edge")
 app.add_typer(ledger.app, name="ledger")

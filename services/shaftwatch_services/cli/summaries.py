@@ -39,7 +39,7 @@ def describe_analysis(analysis: Item) -> str:
 
 
 def describe_device(device: Item) -> str:
-    models = filter(None, (device["model"], device["trend_model"]))
+    models, frames = filter(None, (device["model"], device["trend_model"])), device["frames"]
     return _lines(
         {
             "Device": f"{device['name']} ({device['site']}/{device['line']})",
@@ -47,10 +47,11 @@ def describe_device(device: Item) -> str:
             **_verdict(device),
             "State": state_of(device),
             **_outlook(device),
+            "Link": device.get("link") and _link(device["link"]),
             "Measured": device["measured_at"],
             "Records": str(device["records"]),
             "Model": ", ".join(f"{m['name']}@{m['version']} ({m['hash'][:12]})" for m in models),
-            "Refused": losses(device["frames"]),
+            "Refused": "\n".join([losses(frames), frames.get("last_refusal", "")]),
         }
     )
 
@@ -63,6 +64,7 @@ def describe_receipt(found: Item) -> str:
             "Status": found["status"],
             "Fault": found["fault"],
             "Device": found["did"],
+            "Attested": f"by the {found['attested_by']}",
             "Edge": f"{found['edge_did']}#{found['edge_key']}",
             "Model": "\n".join(f"{m['name']}@{m['version']} ({m['hash']})" for m in models),
             "Ledger": f"{found['origin']} at size {found['ledger_size']}, "
@@ -94,6 +96,25 @@ def _outlook(item: Item) -> dict[str, str | None]:
         "Life left": life_of(item),
         "Failure": item["risk"] and _risk(item["risk"]),
     }
+
+
+def _link(link: Item) -> str:
+    forms = {
+        "packet_error_rate": "{:.0%} lost",
+        "delay_s": "{:.2g} s delay",
+        "throughput_bps": "{:,.0f} bit/s",
+        "utilisation": "{:.0%} busy",
+        "energy_nj_per_bit": "{:.3g} nJ/bit",
+        "rssi_dbm": "{:.0f} dBm",
+    }
+    metrics = [form.format(link[key]) for key, form in forms.items() if link[key] is not None]
+    lines = [", ".join([link["status"], *metrics])]
+    if link["probability"] is not None:
+        lines.append(
+            f"{link['probability']:.0%} chance that it holds for {link['steps']} steps of "
+            f"{spoken(link['step_s'])}; confident of {link['holds_steps']}"
+        )
+    return "\n".join(filter(None, [*lines, link["advice"]]))
 
 
 def _risk(risk: Item) -> str:

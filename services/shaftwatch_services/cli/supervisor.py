@@ -94,6 +94,9 @@ class Supervisor:
         if settings.mqtt_url:
             del self._hosts["broker"]
         self.url = f"http://{_reachable(settings.host)}:{settings.port}"
+        if settings.tls_cert_file:
+            # Also from this host, the monitor must be called by a name in its certificate.
+            self.url = settings.public_url or self.url.replace("http", "https", 1)
 
     def check_ports(self) -> None:
         ports = [self._settings.port_of(service) for service in self._hosts]
@@ -138,6 +141,8 @@ class Supervisor:
             # A token in the caller's shell belongs to some other stack.
             "TOKEN": "",
         }
+        if name != "monitor":
+            ours |= {"TLS_CERT_FILE": "", "TLS_KEY_FILE": ""}
         environment = {**os.environ, **{f"SHAFTWATCH_{k}": str(v) for k, v in ours.items()}}
         self._children.append(Child(name, arguments, environment))
 

@@ -17,6 +17,8 @@ from shaftwatch_services.cli.connection import Connection
 from shaftwatch_services.cli.models import check_model_name
 
 Report = Callable[[float, str], None]
+# A job outlives a replica or a restart, so the command that waits for it does too.
+_PATIENCE_S = 30
 _UPLOAD_TIMEOUT_S = 600
 
 
@@ -76,6 +78,17 @@ def progress_bar() -> Iterator[Report]:
         yield report
 
 
+def _job_now(connection: Connection, job_id: str) -> Any:
+    deadline = time.monotonic() + _PATIENCE_S
+    while True:
+        try:
+            return connection.get(f"/api/v1/jobs/{job_id}")
+        except UnavailableError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(1)
+
+
 def train_remotely(
     pack: Callable[[IO[bytes]], None], request: dict[str, Any], report: Report
 ) -> tuple[Bundle, dict[str, Any]]:
@@ -92,7 +105,7 @@ def train_remotely(
     try:
         while job["state"] in ("queued", "running"):
             time.sleep(0.5)
-            job = connection.get(f"/api/v1/jobs/{job['id']}")
+            job = _job_now(connection, job["id"])
             report(job["progress"], job["message"])
     except KeyboardInterrupt:
         connection.request("POST", f"/api/v1/jobs/{job['id']}/cancel")

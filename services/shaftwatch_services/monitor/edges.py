@@ -24,6 +24,8 @@ def total(counts: Iterable[EdgeCounts]) -> EdgeCounts:
         refused=sum((Counter(c.refused) for c in counts), Counter[str]()),
         duplicates=sum(c.duplicates for c in counts),
         missing=sum(c.missing for c in counts),
+        ignored=sum(c.ignored for c in counts),
+        last_refusal=max((c.last_refusal for c in counts if c.last_refusal), default=None),
     )
 
 

@@ -12,6 +12,7 @@ from sqlalchemy import Row, func, select
 
 from shaftwatch.condition.advice import advise
 from shaftwatch.condition.states import NEEDS_ATTENTION, STATUSES, Status, Verdict
+from shaftwatch.link.states import LinkHealth
 from shaftwatch.messages.profiles import Profile
 from shaftwatch_services.monitor.alarms.schemas import NEEDS_ACKNOWLEDGING, is_open, state
 from shaftwatch_services.monitor.edges import Edges, total
@@ -94,6 +95,8 @@ class Floor:
             if self._is_stale(profile, row.received_at, now):
                 silence = f"silent for {now - row.received_at:.0f} s; it was {fields['status']}"
                 fields |= _stale(silence, advise("stale", None))
+                if link := fields.get("link"):
+                    fields["link"] = LinkHealth(**link).silenced().model_dump()
         if scid in view.revoked:
             how = view.identities[scid].ending
             fields |= _stale(f"it is {how}, so its frames are refused", None) | {"revoked": how}

@@ -6,6 +6,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 
 from shaftwatch.condition.states import ChannelLevel, Fault, RemainingLife, Status, Verdict, Zone
 from shaftwatch.identity.documents import Last
+from shaftwatch.link.states import LinkHealth
 from shaftwatch.messages.profiles import Profile
 from shaftwatch.messages.releases import ModelVersion
 from shaftwatch.messages.results import EdgeCounts
@@ -33,6 +34,7 @@ class Health(Verdict, frozen=True):
     unit: str | None = Field(None, examples=["g"])
     model: ModelVersion | None = None
     trend_model: ModelVersion | None = None
+    link: LinkHealth | None = Field(None, description="It has no say in the machine's status.")
     attested_by: Literal["device", "gateway"] | None = Field(
         None, description="`device` signed the samples; for `gateway`, the edge vouches for them."
     )

@@ -27,12 +27,14 @@ from shaftwatch_services.monitor.notifications.routes import notifier_routes
 from shaftwatch_services.monitor.profile_routes import profile_routes
 from shaftwatch_services.monitor.results import Results
 from shaftwatch_services.monitor.rollups import catch_up
+from shaftwatch_services.monitor.sensor_routes import sensor_routes
 from shaftwatch_services.monitor.token_routes import token_routes
 from shaftwatch_services.monitor.waveform_routes import waveform_routes
 from shaftwatch_services.monitor.work.advisory_routes import advisory_routes
 from shaftwatch_services.monitor.work.finding_routes import finding_routes
 from shaftwatch_services.monitor.work.order_routes import work_order_routes
 from shaftwatch_services.runtime.auth import require_scraper, require_token
+from shaftwatch_services.runtime.broker.logins import Logins
 from shaftwatch_services.runtime.client import Client
 from shaftwatch_services.runtime.credentials import Credentials
 from shaftwatch_services.runtime.database import open_database
@@ -59,6 +61,7 @@ def serve(settings: Settings) -> None:
         "Every machine's health, by name or DID. "
         "Press **Authorize** and paste what `shaftwatch token` prints.",
     )
+    logins = Logins(credentials, lambda: follower.view)
     access = Access(database, token)
     admin = access.only("administrator")
     # A device that was registered through another replica is known here at once.
@@ -80,6 +83,7 @@ def serve(settings: Settings) -> None:
         ],
         "administrator": [
             profile_routes(follower, floor, registry, cloud),
+            sensor_routes(credentials, follower, logins, edges, registry, cloud),
             key_routes(follower, floor, edges, registry),
             model_routes(database, follower, edges, registry, cloud),
             finding_routes(database, follower, cloud),
@@ -110,7 +114,7 @@ def serve(settings: Settings) -> None:
     )
     timers = Timers(database, follower, settings.stale_after_s)
     steps = (timers.step, Courier(database, settings.public_url).step, lambda: catch_up(database))
-    loops = [following, *map(Loop, steps)]
+    loops = [following, Loop(logins.step), *map(Loop, steps)]
     if keep_days := settings.keep_days:
         loops.append(Loop(lambda: keep_only(database, keep_days)))
     run_service(settings, "monitor", app, *loops)

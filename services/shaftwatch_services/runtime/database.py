@@ -3,13 +3,14 @@
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import lru_cache
 from importlib.resources import files
 from typing import Any
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import URL, Connection, Table, create_engine, event, make_url, text
+from sqlalchemy import URL, Connection, Insert, Table, create_engine, event, make_url, text
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DatabaseError
 
@@ -126,18 +127,25 @@ def open_database(settings: Settings, service: Service) -> Database:
 
 def insert_for(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
     """An INSERT that can take an ON CONFLICT clause."""
-    if connection.dialect.name == "postgresql":
-        return postgresql.insert(table)
-    return sqlite.insert(table)
+    return _insert(connection.dialect.name, table)
+
+
+def _insert(dialect: str, table: Table) -> postgresql.Insert | sqlite.Insert:
+    return postgresql.insert(table) if dialect == "postgresql" else sqlite.insert(table)
+
+
+@lru_cache(maxsize=256)
+def _upsert(dialect: str, table: Table, *names: str) -> Insert:
+    """Building the statement takes longer than running it."""
+    insert = _insert(dialect, table)
+    changes = {name: insert.excluded[name] for name in names}
+    return insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)
 
 
 def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
     """Insert the rows, replacing any with the same primary key."""
     if rows:
-        insert = insert_for(connection, table)
-        changes = {name: insert.excluded[name] for name in rows[0]}
-        key = list(table.primary_key)
-        connection.execute(insert.on_conflict_do_update(index_elements=key, set_=changes), rows)
+        connection.execute(_upsert(connection.dialect.name, table, *rows[0]), rows)
 
 
 def _configure_sqlite(connection: Any, _: Any) -> None:

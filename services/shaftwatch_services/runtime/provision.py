@@ -21,7 +21,7 @@ from shaftwatch_services.runtime.files import read_or_create, write_private
 from shaftwatch_services.runtime.settings import Service, Settings
 
 DATABASE_OWNERS: tuple[Service, ...] = ("registry", "cloud", "monitor")
-_DONE = ".provisioned"
+PROVISIONED = ".provisioned"
 # The login with which the monitor makes the sensors' logins.
 _MANAGER_PASSWORD = "manager.password"
 _MANAGERS: tuple[Service, ...] = ("broker", "monitor")
@@ -39,12 +39,14 @@ def provision(settings: Settings) -> None:
 def ensure_provisioned(settings: Settings, service: Service) -> None:
     """Provision, unless this service's folder is ready: it may be the only one on its host."""
     # A witness is someone else's, and gets no stack made around it.
-    if service != "witness" and not (settings.folder(service) / _DONE).exists():
+    if service != "witness" and not (settings.folder(service) / PROVISIONED).exists():
         provision(settings)
     elif service in _MANAGERS and not (settings.folder(service) / _MANAGER_PASSWORD).exists():
         # A folder from before there were logins for sensors. The other may be on another host.
         with FileLock(settings.data_dir / ".provision.lock"):
-            here = [holder for holder in _MANAGERS if (settings.folder(holder) / _DONE).exists()]
+            here = [
+                holder for holder in _MANAGERS if (settings.folder(holder) / PROVISIONED).exists()
+            ]
             if "broker" in here:
                 _share(settings, _MANAGER_PASSWORD, new_token, *here)
 
@@ -80,7 +82,7 @@ def _provision(settings: Settings) -> None:
         scid = Credentials(settings, role).identity().scid
         share(f"enrolled/{scid}.json", partial(str, leaf), "registry")
     for service in set(get_args(Service)) - {"witness"}:
-        write_private(settings.folder(service) / _DONE, "")
+        write_private(settings.folder(service) / PROVISIONED, "")
 
 
 def provision_postgres(settings: Settings) -> None:

@@ -32,6 +32,9 @@ class Settings(BaseSettings):
     host: str = Field("127.0.0.1", min_length=1)
     port: int = Field(8000, ge=1, le=65531)
     edge_port: int | None = Field(None, ge=0, le=65535)
+    tls_cert_file: Absolute | None = None
+    tls_key_file: Absolute | None = None
+    ca_file: Absolute | None = None
 
     url: str | None = None
     token: SecretStr | None = None

@@ -76,7 +76,9 @@ class Logins:
         acls = access_rules(mapping.writes, mapping.reads)
         if roles.get(name) != _rights(acls):
             command = "modifyRole" if name in roles else "createRole"
-            control.run({"command": command, "rolename": name, "acls": acls})
+            # Another replica of the monitor may have made it just now.
+            role = {"command": command, "rolename": name, "acls": acls}
+            control.run(role, tolerated="already exists")
             roles[name] = _rights(acls)
 
     def create(self, control: Control, scid: str, replace: bool) -> str | None:
