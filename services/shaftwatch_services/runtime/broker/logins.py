@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
 from shaftwatch.errors import ConflictError
-from shaftwatch.mapping.spec import SensorMapping
 from shaftwatch_services.runtime.broker.control import Command, Control
 from shaftwatch_services.runtime.broker.mosquitto import MANAGER, access_rules
 from shaftwatch_services.runtime.credentials import Credentials
@@ -16,16 +15,19 @@ from shaftwatch_services.runtime.directory.view import View
 
 _LOOK_S = 0.25
 
-Rights = frozenset[tuple[str, str]]
-
 
 def username(scid: str) -> str:
     """Short enough for firmware that allows 32 characters. Its role has the same name."""
     return f"sensor-{scid[-20:]}"
 
 
-def _rights(acls: list[Command]) -> Rights:
+def _rights(acls: list[Command]) -> frozenset[tuple[str, str]]:
     return frozenset((acl["acltype"], acl["topic"]) for acl in acls)
+
+
+def _delete_client(name: str) -> Command:
+    """That also ends its connections."""
+    return {"command": "deleteClient", "username": name}
 
 
 class Logins:
@@ -35,8 +37,6 @@ class Logins:
         self._credentials, self._view = credentials, view
         self._lock = threading.RLock()
         self._settled = View()
-        # What the broker is known to allow, by role. None until it is asked.
-        self._roles: dict[str, Rights] | None = None
         self.managed = credentials.settings.mqtt_url is None
 
     @contextmanager
@@ -54,40 +54,26 @@ class Logins:
             yield control
 
     def settle(self, control: Control) -> None:
-        view, roles, self._roles = self._view(), self._roles, None
-        if roles is None:
-            [listed] = control.run({"command": "listRoles", "verbose": True})
-            roles = {role["rolename"]: _rights(role["acls"]) for role in listed["data"]["roles"]}
+        """The broker is asked each time, since another monitor may have been there."""
+        view, [listed] = self._view(), control.run({"command": "listRoles", "verbose": True})
+        roles = {role["rolename"]: _rights(role["acls"]) for role in listed["data"]["roles"]}
         for scid, mapping in mappings_of(view).items():
-            name = username(scid)
-            if scid not in view.revoked:
-                self._allow(control, roles, name, mapping)
-            elif roles.pop(name, None) is not None:
-                # Deleting a client also ends its connections.
-                client = {"command": "deleteClient", "username": name}
-                control.run(
-                    client, {"command": "deleteRole", "rolename": name}, tolerated="not found"
-                )
-        self._roles, self._settled = roles, view
-
-    def _allow(
-        self, control: Control, roles: dict[str, Rights], name: str, mapping: SensorMapping
-    ) -> None:
-        acls = access_rules(mapping.writes, mapping.reads)
-        if roles.get(name) != _rights(acls):
-            command = "modifyRole" if name in roles else "createRole"
-            # Another replica of the monitor may have made it just now.
-            role = {"command": command, "rolename": name, "acls": acls}
-            control.run(role, tolerated="already exists")
-            roles[name] = _rights(acls)
+            name, acls = username(scid), access_rules(mapping.writes, mapping.reads)
+            if scid in view.revoked:
+                if name in roles:
+                    role = {"command": "deleteRole", "rolename": name}
+                    control.run(_delete_client(name), role, tolerated="not found")
+            elif roles.get(name) != _rights(acls):
+                command = "modifyRole" if name in roles else "createRole"
+                role = {"command": command, "rolename": name}
+                control.run({**role, "acls": acls}, tolerated="already exists")
+        self._settled = view
 
     def create(self, control: Control, scid: str, replace: bool) -> str | None:
         """A new password. None if the sensor has one, and it is not to be replaced."""
         name, password = username(scid), secrets.token_hex(16)
         if replace:
-            # The broker may have lost its file, and the role with it.
-            self._roles = None
-            control.run({"command": "deleteClient", "username": name}, tolerated="not found")
+            control.run(_delete_client(name), tolerated="not found")
         self.settle(control)
         client = {"username": name, "password": password, "roles": [{"rolename": name}]}
         [response] = control.run({"command": "createClient", **client}, tolerated="already exists")
