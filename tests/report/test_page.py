@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from shaftwatch.condition.analysis import analyze
+from shaftwatch.condition.analysis import study
 from shaftwatch.condition.nameplate import Nameplate
 from shaftwatch.report.page import describe_file, write_page
 from shaftwatch.report.plot import LEFT
@@ -17,7 +17,7 @@ MARKUP = '"><img src=x><script>document.title=1</script>'
 
 
 def report(recording, file="pump.csv", nameplate=NAMEPLATE):
-    return write_page([describe_file(analyze(file, recording, nameplate), recording, nameplate)])
+    return write_page([describe_file(*study(file, recording, nameplate), nameplate)])
 
 
 def plots(page):

@@ -69,7 +69,7 @@ def analyze(
 ) -> None:
     """Diagnose each file alone. It needs no server, no model and no labelled faults."""
     nameplate = nameplate_from(locals())
-    from shaftwatch.condition.analysis import analyze
+    from shaftwatch.condition.analysis import study
     from shaftwatch.recordings.reader import read_recording
     from shaftwatch.recordings.recording import Recording
     from shaftwatch.report.page import describe_file, write_page
@@ -83,15 +83,14 @@ def analyze(
     sections, errors = [], []
     for file in files:
         try:
-            recording = read(file)
-            analysis = analyze(str(file), recording, nameplate, healthy)
+            analysis, examination = study(str(file), read(file), nameplate, healthy)
         except InputError as error:
             errors.append(error)
             continue
         data = analysis.model_dump(mode="json")
         answer(as_json, data, describe_analysis(data) + "\n" * (len(files) > 1))
         if report:
-            sections.append(describe_file(analysis, recording, nameplate))
+            sections.append(describe_file(analysis, examination, nameplate))
     if report and sections:
         report.write_text(write_page(sections), encoding="utf-8")
     if errors:

@@ -11,8 +11,7 @@ from fastapi.responses import HTMLResponse, Response
 from pydantic import Field, ValidationError
 from starlette.datastructures import UploadFile
 
-from shaftwatch.condition.analysis import Analysis, analyze
-from shaftwatch.condition.examination import examine
+from shaftwatch.condition.analysis import Analysis, study
 from shaftwatch.condition.nameplate import Nameplate
 from shaftwatch.errors import InputError, describe
 from shaftwatch.recordings.reader import read_recording
@@ -100,11 +99,11 @@ def _answer(file: UploadFile, baseline: UploadFile | None, options: Options) -> 
     recording = _read(file, options)
     healthy = _read(baseline, options) if baseline and baseline.filename else None
     nameplate = options.model_copy(update={"sensitivity": None})  # the reader has applied it
-    analysis = analyze(_name(file), recording, nameplate, healthy)
+    analysis, seen = study(_name(file), recording, nameplate, healthy)
     if options.report:
-        return HTMLResponse(write_page([describe_file(analysis, recording, nameplate)]))
+        return HTMLResponse(write_page([describe_file(analysis, seen, nameplate)]))
     if options.plots:
-        seen, count = examine(recording, nameplate.rpm, nameplate), len(recording.channels)
+        count = len(recording.channels)
         plots = [plots_of(seen, index, analysis.fault) for index in range(count)[:MAX_PLOTTED]]
         analysis = PlottedAnalysis(**dict(analysis), plots=plots)
     return Response(analysis.model_dump_json(), media_type="application/json")

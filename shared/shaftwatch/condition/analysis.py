@@ -2,7 +2,8 @@
 
 from pydantic import Field
 
-from shaftwatch.condition.assessment import Subject, assess
+from shaftwatch.condition.assessment import Subject, assess_cases
+from shaftwatch.condition.examination import Examination
 from shaftwatch.condition.nameplate import Nameplate
 from shaftwatch.condition.states import Assessment
 from shaftwatch.recordings.files import blaming
@@ -18,8 +19,16 @@ def analyze(
     file: str, recording: Recording, nameplate: Nameplate, baseline: Recording | None = None
 ) -> Analysis:
     """Judge one record alone, or against a healthy `baseline` of the same machine."""
+    return study(file, recording, nameplate, baseline)[0]
+
+
+def study(
+    file: str, recording: Recording, nameplate: Nameplate, baseline: Recording | None = None
+) -> tuple[Analysis, Examination]:
+    """As `analyze`, with the spectra that the judgement was made from."""
     nameplate.check_running()
     with blaming(file):
-        [assessment] = assess([Subject(recording, nameplate=nameplate, reference=baseline)])
-    rms = max(channel.rms for channel in assessment.channels)
-    return Analysis(**dict(assessment), file=file, rms=rms)
+        [case] = assess_cases([Subject(recording, nameplate=nameplate, reference=baseline)], 0)
+    assert case.examination
+    rms = max(channel.rms for channel in case.assessment.channels)
+    return Analysis(**dict(case.assessment), file=file, rms=rms), case.examination

@@ -65,10 +65,11 @@ class Subject:
 
 @dataclass(frozen=True)
 class Case:
-    """An assessment, with the record as the models saw it and the question put to the trend."""
+    """An assessment, with the record as it was seen and measured, and the trend's question."""
 
     subject: Subject
     assessment: Assessment
+    examination: Examination | None = None
     question: Question | None = None
 
 
@@ -81,7 +82,7 @@ def assess(subjects: Sequence[Subject], steps: int = DEFAULT_STEPS) -> list[Asse
 
 
 def assess_cases(subjects: Sequence[Subject], steps: int) -> list[Case]:
-    """As `assess`, keeping what a second opinion needs."""
+    """As `assess`, keeping what a second opinion or a plot needs."""
     screened = [_screen(subject) for subject in subjects]
     opinions = consult_models([subject for subject, _ in screened], steps)
     examinations = examine_all(
@@ -92,7 +93,7 @@ def assess_cases(subjects: Sequence[Subject], steps: int) -> list[Case]:
     for (subject, problems), examination, opinion in zip(
         screened, examinations, opinions, strict=True
     ):
-        cases.append(Case(subject, _assess(subject, examination, opinion, problems)))
+        cases.append(Case(subject, _assess(subject, examination, opinion, problems), examination))
         # Asked now, since a later record of the same device moves its life on.
         life = subject.memory.life if subject.memory else None
         if subject.trend and life and has_outlook(life, cases[-1].assessment):
@@ -100,7 +101,9 @@ def assess_cases(subjects: Sequence[Subject], steps: int) -> list[Case]:
     for trend, batch in questions.items():
         for index, outlook in zip(batch, foresee(trend, list(batch.values())), strict=True):
             case = cases[index]
-            cases[index] = Case(case.subject, outlook.added_to(case.assessment), batch[index])
+            cases[index] = Case(
+                case.subject, outlook.added_to(case.assessment), case.examination, batch[index]
+            )
     return cases
 
 

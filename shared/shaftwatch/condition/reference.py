@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 from shaftwatch.condition.baseline import RATE_BAND, Baseline
 from shaftwatch.condition.diagnosis import diagnose
@@ -13,26 +14,42 @@ from shaftwatch.recordings.recording import Recording
 from shaftwatch.recordings.sensitivity import calibrate
 from shaftwatch.recordings.units import conversion_factor
 
+_Levels = list[dict[str, float]]
+# Many files can be compared with one reference. Its levels are kept for as long as it is.
+_MEASURED: WeakKeyDictionary[Recording, dict[object, _Levels]] = WeakKeyDictionary()
+
 
 def baselines_from(
     reference: Recording, examination: Examination, nameplate: Nameplate
 ) -> list[Baseline]:
     """One for each channel of the examined record. InputError says why the two do not compare."""
-    recording = examination.recording
+    recording, rpm = examination.recording, examination.given_rpm
+    known = _MEASURED.setdefault(reference, {})
+    key = (
+        recording.channels,
+        recording.unit,
+        recording.sample_rate_hz,
+        rpm,
+        nameplate.model_dump_json(),
+    )
+    if key not in known:
+        known[key] = _measure(reference, examination, nameplate)
+    baselines = []
+    for name, levels in zip(recording.channels, known[key], strict=True):
+        baselines.append(Baseline(name, recording.unit, recording.sample_rate_hz, rpm))
+        baselines[-1].fix([levels])
+    return baselines
+
+
+def _measure(reference: Recording, examination: Examination, nameplate: Nameplate) -> _Levels:
     if nameplate.sensitivity:
         reference = calibrate(reference, nameplate.sensitivity)
-    healthy = examine(_like(reference, recording), examination.given_rpm, nameplate)
+    healthy = examine(_like(reference, examination.recording), examination.given_rpm, nameplate)
     diagnosis = diagnose(healthy, nameplate, [None] * len(healthy.channels))
     problems = [*diagnosis.defects, find_standstill(healthy, silent=False)]
     if problems[0]:
         raise InputError(f"the baseline cannot be used: {problems[0]}")
-    baselines = []
-    for name, own in zip(recording.channels, diagnosis.channels, strict=True):
-        baselines.append(
-            Baseline(name, recording.unit, recording.sample_rate_hz, examination.given_rpm)
-        )
-        baselines[-1].fix([own.levels])
-    return baselines
+    return [own.levels for own in diagnosis.channels]
 
 
 def _like(reference: Recording, recording: Recording) -> Recording:

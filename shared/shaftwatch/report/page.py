@@ -5,10 +5,9 @@ from html import escape
 from importlib.resources import files
 
 from shaftwatch.condition.analysis import Analysis
-from shaftwatch.condition.examination import examine
+from shaftwatch.condition.examination import Examination
 from shaftwatch.condition.nameplate import Nameplate
 from shaftwatch.condition.states import Verdict
-from shaftwatch.recordings.recording import Recording
 from shaftwatch.report.figures import draw_channel
 from shaftwatch.report.plot import Figure
 
@@ -26,13 +25,12 @@ def write_page(sections: Sequence[str], title: str = "Vibration report") -> str:
 """
 
 
-def describe_file(analysis: Analysis, recording: Recording, nameplate: Nameplate) -> str:
+def describe_file(analysis: Analysis, examination: Examination, nameplate: Nameplate) -> str:
     """One file's section of the page."""
-    examination = examine(recording, nameplate.rpm, nameplate)
     channels = "".join(
         f"<h3>Channel {escape(name)}</h3>"
         + "".join(map(describe_figure, draw_channel(examination, index, analysis.fault)))
-        for index, name in enumerate(recording.channels)
+        for index, name in enumerate(examination.recording.channels)
     )
     return f"""<section><h2>{escape(analysis.file)}</h2>
 {describe_verdict(analysis, _facts(analysis, nameplate))}
