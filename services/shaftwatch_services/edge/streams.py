@@ -23,6 +23,7 @@ _save_stream = streams.update().where(streams.c.id == bindparam("stream"))
 _find_digest = select(digests.c.digest).where(
     digests.c.stream == bindparam("stream"), digests.c.seq == bindparam("seq")
 )
+_add_digest = digests.insert()
 _forget_digests = digests.delete().where(
     digests.c.id <= select(func.max(digests.c.id)).scalar_subquery() - KEPT_DIGESTS
 )
@@ -70,22 +71,28 @@ class Streams:
     def __init__(self, connection: Connection, tally: Tally) -> None:
         self._connection, self._tally = connection, tally
         self._open: dict[tuple[str, int], tuple[int, UsedNumbers]] = {}
+        self._digests: dict[tuple[int, int], bytes] = {}
 
     def admit(self, scid: str, frame: Frame, payload: bytes) -> bool:
         """Use the frame's number. False means that it is a repeat."""
         stream, used = self._stream(scid, frame.epoch)
-        key, digest = {"stream": stream, "seq": frame.seq}, sha256(payload).digest()[:16]
+        key, digest = (stream, frame.seq), sha256(payload).digest()[:16]
         if frame.seq in used:
-            if self._connection.scalar(_find_digest, key) not in (None, digest):
+            stored = {"stream": stream, "seq": frame.seq}
+            first = self._digests.get(key) or self._connection.scalar(_find_digest, stored)
+            if first not in (None, digest):
                 raise RefusedError("reused_sequence")
             self._tally[scid, "duplicates"] += 1
             return False
         self._tally[scid, "missing"] += used.add(frame.seq)
-        self._connection.execute(digests.insert(), {**key, "digest": digest})
+        self._digests[key] = digest
         return True
 
     def save(self) -> list[tuple[str, Confirmation]]:
         """Write the streams, and return what can be confirmed once that is committed."""
+        if self._digests:
+            new = [{"stream": s, "seq": n, "digest": d} for (s, n), d in self._digests.items()]
+            self._connection.execute(_add_digest, new)
         if self._open:
             rows = [{"stream": id_, "used": json.dumps(u.runs)} for id_, u in self._open.values()]
             self._connection.execute(_save_stream, rows)

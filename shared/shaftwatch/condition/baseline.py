@@ -140,8 +140,9 @@ class Baseline:
         self.records += 1
         self.merged += 1
         for name, level in record.items():
-            mean = self.merging.get(name, level)
-            self.merging[name] = round(mean + (level - mean) / self.merged, 2)
+            mean = self.merging.setdefault(name, level)
+            if mean != level:
+                self.merging[name] = round(mean + (level - mean) / self.merged, 2)
         if self.merged < min(1 + self.records // _RECORDS_A_MERGE, _MOST_MERGED) and not alarmed:
             return
         self.recent = [*self.recent, self.merging][-_HELD_RECORDS:]

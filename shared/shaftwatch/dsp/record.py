@@ -118,7 +118,7 @@ class _Average:
     def spectra(self) -> Spectra:
         assert self._sums
         count, bin_hz = len(self.segments), self._bin_hz
-        power, envelopes = self._sums[0].astype(np.float64), self._sums[1] / count
+        power, envelopes = self._sums[0].astype(np.float64), self._sums[1] / np.float32(count)
         power *= self._scale**2 / count
         # As if the transform had ended here, whichever segments it was shared with.
         envelopes[:, -1:] = 0
