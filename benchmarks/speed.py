@@ -48,7 +48,12 @@ FAULTY_EVERY = 5
 # Rounds of one record from each device: until the faults begin, and until the timing does.
 HEALTHY_ROUNDS, EARLY_ROUNDS = 50, 72
 TAKES = 3
-BATCH = 16
+# About what the edge gathers from 150 live channels.
+BATCH = 24
+BACKLOG = "Edge, with a backlog"
+SIGNATURE = "Stage: envelope and signature"
+ASSESSMENT = "The assessment as a whole"
+PEER = "The peer's `diagnose_vibration`"
 
 
 @dataclass(frozen=True)
@@ -122,7 +127,7 @@ def edge_costs_s(devices: Sequence[Device], duration_s: float) -> dict[str, floa
             plant.send(EARLY_ROUNDS, live=False)
             costs_s = {
                 f"Edge, {len(devices)} live channels": plant.send(rounds, live=True),
-                "Edge, with a backlog": plant.send(rounds, live=False),
+                BACKLOG: plant.send(rounds, live=False),
             }
             scales = Counter(step["scale"] for step in stack.health("m1")["forecast"])
             if len(scales) < 2:
@@ -159,7 +164,7 @@ def stage_costs_s(devices: Sequence[Device], rounds: int = 6) -> dict[str, float
     [frame] = split_record(devices[0].late[0], epoch=0, first_seq=0, time_us=0)
     message, key = frame.sign(signer), signer.key.public_key()
 
-    def run(round_: int) -> None:
+    def run(round_: int, batch: int = BATCH) -> None:
         subjects = [
             Subject(
                 device.record(round_),
@@ -171,16 +176,18 @@ def stage_costs_s(devices: Sequence[Device], rounds: int = 6) -> dict[str, float
             )
             for device, memory in zip(devices, memories, strict=True)
         ]
-        for start in range(0, len(subjects), BATCH):
-            assess(subjects[start : start + BATCH])
+        for start in range(0, len(subjects), batch):
+            assess(subjects[start : start + batch])
         for _ in subjects:
             Frame.open(Envelope.parse(message), key)
 
-    def least_s(stages: dict[str, list[tuple[object, str]]]) -> dict[str, float]:
+    def least_s(
+        stages: dict[str, list[tuple[object, str]]], batch: int = BATCH
+    ) -> dict[str, float]:
         runs = []
         for _ in range(rounds):
             with timing(stages) as spent_ns:
-                run(next(numbers))
+                run(next(numbers), batch)
             runs.append(spent_ns)
         return {name: min(each[name] for each in runs) / 1e9 / len(devices) for name in stages}
 
@@ -189,15 +196,16 @@ def stage_costs_s(devices: Sequence[Device], rounds: int = 6) -> dict[str, float
         run(next(numbers))
     costs_s = least_s(
         {
-            "Stage: envelope and signature": [(Envelope, "parse"), (Frame, "open")],
+            SIGNATURE: [(Envelope, "parse"), (Frame, "open")],
             "Stage: data checks, spectra and envelopes": [(assessment, "examine_all")],
             "Stage: ISO zone and fault evidence": [(assessment, "diagnose")],
             "Stage: baseline, history and verdict": [(assessment, "_follow")],
             "Stage: SAM and its rollforward": [(assessment, "consult_models")],
             "Stage: the trend's rollforward": [(assessment, "foresee")],
-            "Stage: all of the assessment": [(assessment, "assess_cases")],
+            ASSESSMENT: [(assessment, "assess_cases")],
         }
     )
+    costs_s |= least_s({f"{ASSESSMENT}, unbatched": [(assessment, "assess_cases")]}, 1)
     return costs_s | least_s(
         {
             "Floor: Ed25519": [(envelope, "verify")],
@@ -220,9 +228,11 @@ def main() -> None:
     costs_s = edge_costs_s(devices, options.seconds)
     if options.peer:
         # Before and after, in case the machine's speed has changed. The peer gets its better time.
-        costs_s["The peer's `diagnose_vibration`"] = min(*peers_s, peer_s(options.peer, devices))
-    costs_s |= stage_costs_s(devices[: 5 * BATCH])
-    base_s = costs_s.get("The peer's `diagnose_vibration`")
+        costs_s[PEER] = min(*peers_s, peer_s(options.peer, devices))
+    costs_s |= stage_costs_s(devices[: 3 * BATCH])
+    rest_s = costs_s[BACKLOG] - costs_s[SIGNATURE] - costs_s[ASSESSMENT]
+    costs_s["MQTT, database, JSON and uplink, by difference"] = rest_s
+    base_s = costs_s.get(PEER)
     print("| | CPU a record | Share of the peer's |\n|---|---|---|")
     for name, cost_s in costs_s.items():
         print(f"| {name} | {cost_s * 1000:.2f} ms | {f'{cost_s / base_s:.3f}' if base_s else ''} |")
