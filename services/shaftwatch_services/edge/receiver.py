@@ -9,6 +9,7 @@ from shaftwatch.messages import topics
 from shaftwatch.mqtt.link import Link
 from shaftwatch_services.edge import quarantine
 from shaftwatch_services.edge.gateway import Gateway
+from shaftwatch_services.edge.gathering import Gathering
 from shaftwatch_services.edge.intake import Intake
 from shaftwatch_services.edge.quarantine import Arrival
 from shaftwatch_services.edge.retained import RetainedHealth
@@ -35,7 +36,7 @@ class Receiver:
     ) -> None:
         self._database, self._link, self._sync = database, link, sync
         self._edge_did, self._settings, self._on_results = edge_did, settings, on_results
-        self._shadows = Shadows()
+        self._gathering, self._shadows = Gathering(link), Shadows()
         self._applied: Knowledge | None = None
         self._retained = RetainedHealth(database, link, settings.stale_after_s)
         self.records = 0
@@ -67,7 +68,7 @@ class Receiver:
         self._logged = self._link.problem
 
     def _receive(self) -> None:
-        messages = self._link.poll(_POLL_S)
+        messages = self._gathering.poll(_POLL_S)
         knowledge, now = self._sync.knowledge, time.time()
         self.gateway.follow(knowledge.view)
         if not messages and knowledge is self._applied and now < self.gateway.expires_s:
@@ -77,13 +78,14 @@ class Receiver:
             if knowledge is not self._applied:
                 for arrival in quarantine.release(connection, knowledge):
                     intake.take(arrival)
-            unsigned = []
+            unsigned, clock_offset_s = [], time.time() - time.monotonic()
             for message in messages:
                 topic, payload = message.topic, bytes(message.payload)
+                at = message.timestamp + clock_offset_s
                 if topic.startswith(topics.FRAMES):
-                    intake.take(Arrival(topic.removeprefix(topics.FRAMES), payload, now))
+                    intake.take(Arrival(topic.removeprefix(topics.FRAMES), payload, at))
                 else:
-                    unsigned.append(Message(topic, payload, now, message.dup, message.retain))
+                    unsigned.append(Message(topic, payload, at, message.dup, message.retain))
             if unsigned or now >= self.gateway.expires_s:
                 intake.take_mapped(self.gateway, unsigned, now)
             outgoing = intake.finish()

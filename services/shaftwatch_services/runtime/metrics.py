@@ -15,6 +15,7 @@ from prometheus_client import (
 )
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
+from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 Values = float | Mapping[str, float]
@@ -67,8 +68,10 @@ class _Timing:
             await self._app(scope, receive, watched)
         finally:
             # The route's pattern, never the path: a caller must not be able to make up series.
-            route = getattr(scope.get("route"), "path", "")
-            self._durations.labels(route, status).observe(time.perf_counter() - started)
+            route, method = scope.get("route"), scope["method"]
+            known = isinstance(route, Route) and method in (route.methods or ())
+            labels = (method, scope["route"].path) if known else ("", "")
+            self._durations.labels(*labels, status).observe(time.perf_counter() - started)
 
 
 def add_metrics(
@@ -81,7 +84,7 @@ def add_metrics(
     durations = Histogram(
         "shaftwatch_http_request_duration_seconds",
         "How long answers took.",
-        ["route", "status"],
+        ["method", "route", "status"],
         buckets=_BUCKETS_S,
         registry=registry,
     )

@@ -1,5 +1,6 @@
 """Runs a service: its HTTP application, and its loops on threads beside it."""
 
+import gc
 import logging
 import signal
 import ssl
@@ -15,6 +16,8 @@ from shaftwatch_services.runtime.ports import listen
 from shaftwatch_services.runtime.settings import Service, Settings
 
 RETRY_S = 1.0
+# A batch's objects are gone again before there are so many, and so are never searched for cycles.
+_YOUNG_OBJECTS = 20_000
 
 log = logging.getLogger(__name__)
 
@@ -81,6 +84,10 @@ def run_service(settings: Settings, service: Service, app: FastAPI, *loops: Loop
     )
     # uvicorn raises the signal again when it has stopped, which would skip the loops' ends.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # What is loaded by now stays, and would be searched again at every full collection.
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(_YOUNG_OBJECTS)
     for loop in loops:
         loop.start()
     try:
