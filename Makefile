@@ -9,7 +9,7 @@ demo: $(VENV)/.base
 	@exec $(BIN)/shaftwatch up --demo $(ARGS)
 
 test: $(VENV)/.dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

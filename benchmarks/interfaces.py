@@ -9,11 +9,9 @@ its service's own metrics give, over the commands' requests and those made here.
 import argparse
 import re
 import shlex
-import statistics
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable
 from contextlib import chdir, closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -110,24 +108,19 @@ train bearings --out own.bundle --epochs 1
 train bearings --remote --name pumps --epochs 1
 sweep bearings --network lenet --transform raw --window 1024 --epochs 1
 link train log.csv --out link.bundle
+model shadow pumps --stop
 model shadow pumps@2
 model compare pumps
 model promote pumps
 model rollback pumps
+findings train found --base starter --epochs 1
+JOB
 job list
+job cancel {{job}}
 ALL
+witness init {{key}} --name witness.example
 backup stack.backup
 """.strip().splitlines()
-
-
-def seconds(action: Callable[[], object], repeats: int = 1) -> float:
-    """The median wall time."""
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - started)
-    return statistics.median(times)
 
 
 def cpu_s(process: psutil.Process) -> float:
@@ -215,7 +208,9 @@ def route_times(stack: Stack) -> dict[str, float | None]:
                 found[f"{service}: {route}"] = (
                     totals[route, "sum"] / totals[route, "count"] if own else None
                 )
-    return found
+    # The cloud's routes, which the monitor forwards, are timed at the cloud.
+    forwarded = {key.replace("cloud", "monitor", 1) for key in found if key.startswith("cloud")}
+    return {key: each for key, each in found.items() if each or key not in forwarded}
 
 
 def measure(folder: Path, size: Size, training: bool) -> dict[str, float | None]:
@@ -230,9 +225,11 @@ def measure(folder: Path, size: Size, training: bool) -> dict[str, float | None]
         return done.stdout
 
     with chdir(folder), Stack(folder) as stack:
-        machine, times_s["up"] = write_inputs(size), seconds(stack.up)
+        machine, started = write_inputs(size), time.perf_counter()
+        stack.up()
+        times_s["up"] = time.perf_counter() - started
         give_history(stack, machine, size.records)
-        skipping, key = False, stack.get("/ledger")["key"]
+        skipping, job, key = False, None, stack.get("/ledger")["key"]
         for line in COMMANDS:
             needs_alarm = "{alarm}" in line or line == "ROUTES"
             alarms = needs_alarm and until(lambda: stack.get("/alarms", device="pump")["items"])
@@ -240,8 +237,11 @@ def measure(folder: Path, size: Size, training: bool) -> dict[str, float | None]
                 call_routes(stack, alarms[0]["id"])
             elif line in ("TRAINING", "ALL"):
                 skipping = line == "TRAINING" and not training
+            elif not skipping and line == "JOB":
+                stack.api.delete(f"/datasets/{stack.get('/datasets')['items'][0]['id']}")
+                job = stack.api.post("/findings/jobs", json={"name": "found"}).json()["id"]
             elif not skipping:
-                run(line, key=key, alarm=alarms and alarms[0]["id"])
+                run(line, key=key, job=job, alarm=alarms and alarms[0]["id"])
         routes_s = route_times(stack)
         stack.stop("up")
         run("restore stack.backup --set-aside")
