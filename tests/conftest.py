@@ -1,15 +1,8 @@
-import os
-import shutil
-import subprocess
-import tempfile
-from itertools import count
-from pathlib import Path
-
-import psycopg
 import pytest
 from hypothesis import settings
 
-from benchmarks.stack import Stack, free_ports
+from benchmarks.postgres import Postgres, find_initdb
+from benchmarks.stack import Stack
 from shaftwatch_services.runtime.broker.mosquitto import find_mosquitto
 from tests.support import require
 
@@ -32,29 +25,8 @@ def stack(tmp_path_factory):
 @pytest.fixture(scope="session")
 def postgres():
     """A PostgreSQL server. Call it to get the URL of a new, empty database."""
-    folders = [*map(str, Path("/usr/lib/postgresql").glob("*/bin")), *os.get_exec_path()]
-    initdb = require(shutil.which("initdb", path=os.pathsep.join(folders)), "PostgreSQL")
-    # It refuses to run as root.
-    user = "postgres" if os.geteuid() == 0 else None
-    port, numbers = free_ports(1), count()
-    with tempfile.TemporaryDirectory() as folder:
-        if user:
-            shutil.chown(folder, user)
-
-        def run(program, *arguments):
-            command = [Path(initdb).resolve().with_name(program), "-D", "data", *arguments]
-            subprocess.run(command, cwd=folder, user=user, check=True, capture_output=True)
-
-        def new_database():
-            server, name = f"postgresql://test@127.0.0.1:{port}", f"test{next(numbers)}"
-            with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-                connection.execute(f"CREATE DATABASE {name}")
-            return f"{server}/{name}"
-
-        run("initdb", "-U", "test", "-A", "trust", "-E", "UTF8", "--no-sync")
-        run("pg_ctl", "-l", "log", "-o", f"-p {port} -h 127.0.0.1 -k ''", "start")
-        yield new_database
-        run("pg_ctl", "-m", "immediate", "stop")
+    with Postgres(require(find_initdb(), "PostgreSQL")) as server:
+        yield server.new_database
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

@@ -23,6 +23,8 @@ Reason = Literal[
     "retired_key",
     "non_finite",
     "reused_sequence",
+    "out_of_turn",
+    "flooding",
     "broken_record",
     "incomplete_record",
     "unmapped",

@@ -192,6 +192,9 @@ class Intake:
             return
         try:
             judged = self._assess_together(batch)
+        except SQLAlchemyError:
+            # On a full disk SQLite may have rolled back, and would commit what follows by itself.
+            raise
         except Exception:
             judged = [self._assess_alone(record) for record in batch]
         cases = {n: case for n, case in enumerate(judged) if isinstance(case, Case)}

@@ -84,6 +84,9 @@ class Streams:
                 raise RefusedError("reused_sequence")
             self._tally[scid, "duplicates"] += 1
             return False
+        if frame.resends and frame.first_seq > used.unbroken:
+            # It will come again. Taken now, it would keep the lost record out of the baseline.
+            raise RefusedError("out_of_turn")
         self._tally[scid, "missing"] += used.add(frame.seq)
         self._digests[key] = digest
         return True

@@ -2,6 +2,7 @@
 
 from sqlalchemy import (
     BigInteger,
+    Boolean,
     Column,
     Double,
     Integer,
@@ -58,6 +59,18 @@ quarantine = Table(
     Column("key_id", Text, nullable=False),
     Column("arrived_at", Double, nullable=False),
     Column("message", LargeBinary, nullable=False),
+)
+
+# Messages of devices that flood, in order of arrival. Nothing in them is verified.
+siding = Table(
+    "edge_siding",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("scid", Text, nullable=False, index=True),
+    Column("topic", Text, nullable=False),
+    Column("redelivered", Boolean, nullable=False),
+    Column("retained", Boolean, nullable=False),
+    Column("payload", LargeBinary, nullable=False),
 )
 
 # `scid` is empty for frames on a topic that belongs to no registered device.

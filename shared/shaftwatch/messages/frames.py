@@ -43,6 +43,7 @@ class Frame(Signed, frozen=True):
     format: Literal["int16", "float32"]
     scale: Annotated[float, Field(gt=0, le=MAX_MAGNITUDE)] = 1.0
     rpm: Rpm | None = None
+    resends: bool | None = None
     samples: Annotated[bytes, Field(min_length=1, repr=False)]
 
     @model_validator(mode="after")
@@ -105,6 +106,7 @@ def split_record(
     time_us: int,
     rpm: float | None = None,
     frame_values: int = FRAME_VALUES,
+    resends: bool | None = None,
 ) -> list[Frame]:
     """The frames that carry one record, whose first sample was taken at `time_us`."""
     check_record_size(recording.samples.size)
@@ -123,6 +125,7 @@ def split_record(
             channels=list(recording.channels),
             format="float32",
             rpm=rpm,
+            resends=resends,
             samples=recording.samples[start : start + rows].astype("<f4", copy=False).tobytes(),
         )
         for part, start in enumerate(starts)
