@@ -98,11 +98,24 @@ class Stack:
         """Run these services each by itself, and return when they listen."""
         for service in services:
             self.spawn(service, "serve", service)
+        return self.await_ports(*services)
+
+    def await_ports(self, *services: str) -> Self:
         for service in services:
             # A witness has a stack of its own here, so it can have the broker's port.
             offset = {"monitor": 0, "registry": 1, "cloud": 2, "edge": 3}.get(service, 4)
             until(lambda port=self.port + offset: listening(port))  # type: ignore[misc]
         return self
+
+    def process(self, service: str) -> psutil.Process:
+        """The process that does the work of a service that runs by itself."""
+        process = psutil.Process(self.processes[service].pid)
+        return process.children()[0] if service == "broker" else process
+
+    def crash(self, service: str) -> None:
+        """kill -9 it."""
+        self.process(service).kill()
+        self.processes.pop(service).wait(60)
 
     def stop(self, *names: str, how: signal.Signals = signal.SIGTERM) -> None:
         processes = [self.processes.pop(name) for name in names]

@@ -8,12 +8,14 @@ from shaftwatch.mapping.outcome import Message
 from shaftwatch.messages import topics
 from shaftwatch.mqtt.link import Link
 from shaftwatch_services.edge import quarantine
+from shaftwatch_services.edge.disk import require_room
 from shaftwatch_services.edge.gateway import Gateway
 from shaftwatch_services.edge.gathering import Gathering
 from shaftwatch_services.edge.intake import Intake
 from shaftwatch_services.edge.quarantine import Arrival
 from shaftwatch_services.edge.retained import RetainedHealth
 from shaftwatch_services.edge.shadows import Shadows
+from shaftwatch_services.edge.siding import Siding
 from shaftwatch_services.edge.sync import Knowledge, Sync
 from shaftwatch_services.runtime.database import Database
 from shaftwatch_services.runtime.settings import Settings
@@ -39,6 +41,7 @@ class Receiver:
         self._gathering, self._shadows = Gathering(link), Shadows()
         self._applied: Knowledge | None = None
         self._retained = RetainedHealth(database, link, settings.stale_after_s)
+        self._siding, self._folder = Siding(), settings.folder("edge")
         self.records = 0
         self._logged: str | None = link.problem
         link.subscribe(topics.FRAMES + "+")
@@ -57,35 +60,43 @@ class Receiver:
     def step(self) -> None:
         self._sync.await_first_answer()
         try:
+            require_room(self._database, self._folder)
             self._retained.step(self._sync.knowledge.view)
             self._receive()
         except Exception:
             # Nothing was committed or acknowledged. A new connection makes the broker send again.
             self._link.close()
+            self._siding.forget()
             raise
         if self._link.problem not in (None, self._logged):
             log.warning("%s", self._link.problem)
         self._logged = self._link.problem
 
     def _receive(self) -> None:
-        messages = self._gathering.poll(_POLL_S)
+        messages = self._link.poll(0) if self._siding.occupied else self._gathering.poll(_POLL_S)
         knowledge, now = self._sync.knowledge, time.time()
         self.gateway.follow(knowledge.view)
-        if not messages and knowledge is self._applied and now < self.gateway.expires_s:
+        waiting = messages or self._siding.occupied
+        if not waiting and knowledge is self._applied and now < self.gateway.expires_s:
             return
+        clock_offset_s = time.time() - time.monotonic()
+        arrived = [
+            Message(m.topic, bytes(m.payload), m.timestamp + clock_offset_s, m.dup, m.retain)
+            for m in messages
+        ]
+        owned = [(self._owner(message.topic, knowledge), message) for message in arrived]
         with self._database.write() as connection:
             intake = Intake(connection, knowledge, self._edge_did, self._settings, self._shadows)
             if knowledge is not self._applied:
                 for arrival in quarantine.release(connection, knowledge):
                     intake.take(arrival)
-            unsigned, clock_offset_s = [], time.time() - time.monotonic()
-            for message in messages:
-                topic, payload = message.topic, bytes(message.payload)
-                at = message.timestamp + clock_offset_s
-                if topic.startswith(topics.FRAMES):
-                    intake.take(Arrival(topic.removeprefix(topics.FRAMES), payload, at))
+            unsigned = []
+            for message in self._siding.sort(connection, owned, now):
+                if message.topic.startswith(topics.FRAMES):
+                    scid = message.topic.removeprefix(topics.FRAMES)
+                    intake.take(Arrival(scid, message.payload, message.arrived_s))
                 else:
-                    unsigned.append(Message(topic, payload, at, message.dup, message.retain))
+                    unsigned.append(message)
             if unsigned or now >= self.gateway.expires_s:
                 intake.take_mapped(self.gateway, unsigned, now)
             outgoing = intake.finish()
@@ -98,3 +109,10 @@ class Receiver:
         for item in outgoing:
             # A lost confirmation costs one repeated frame, which is confirmed again.
             self._link.publish(item.topic, item.payload, qos=0, retain=item.retain)
+
+    def _owner(self, topic: str, knowledge: Knowledge) -> str:
+        """The device's SCID. Anyone can make up a topic, so all unknown ones count as one."""
+        if topic.startswith(topics.FRAMES):
+            scid = topic.removeprefix(topics.FRAMES)
+            return scid if scid in knowledge.view.profiles else ""
+        return self.gateway.sensor_on(topic) or ""

@@ -1,6 +1,7 @@
 """Sends signed records, and sends them again until the edge confirms that it has them.
 
-A broker's acknowledgement proves nothing: brokers acknowledge messages and then drop them.
+A broker's acknowledgement proves nothing: brokers acknowledge messages and then drop them. The
+frames say that they are resent, so the edge lets no record overtake one that was dropped.
 """
 
 import time
@@ -53,6 +54,7 @@ class Stream:
             time_us=time_us,
             rpm=rpm,
             frame_values=frame_values,
+            resends=True,
         )
         self.unconfirmed.extend(frame.sign(self.signer) for frame in frames)
 

@@ -25,12 +25,17 @@ COMMANDS = "$CONTROL/dynamic-security/v1"
 RESPONSES = f"{COMMANDS}/response"
 # The count that mosquitto_passwd 2.0 uses. These passwords are random, so more would add nothing.
 _ITERATIONS = 101
+# What waits for an edge that is away: ten minutes at 0.89 MB, or 166 messages, a second.
+QUEUE_MESSAGES = 100_000
+QUEUE_BYTES = 512 << 20
+# A crash loses what came since the last save. Each save writes the whole queue while clients wait.
+_SAVE_S = 30
 
 # Paths are relative: Mosquitto runs in this folder.
-_CONFIG = """\
+_CONFIG = f"""\
 # Written at every start. Put your own settings in conf.d/*.conf; they override these.
-listener {port} {host}
-{tls}allow_anonymous false
+listener {{port}} {{host}}
+{{tls}}allow_anonymous false
 password_file passwords
 acl_file acl
 # Without a folder, it is found wherever this system keeps its libraries.
@@ -39,10 +44,10 @@ plugin_opt_config_file sensors.json
 set_tcp_nodelay true
 
 persistence true
-autosave_interval 30
+autosave_interval {_SAVE_S}
 max_inflight_messages 256
-max_queued_messages 100000
-max_queued_bytes 536870912
+max_queued_messages {QUEUE_MESSAGES}
+max_queued_bytes {QUEUE_BYTES}
 # Sparkplug, and many small clients, publish at QoS 0. That too waits while the edge is away.
 queue_qos0_messages true
 # Above the edge's limit on a frame, so that the edge gets to count an oversized one.
@@ -51,7 +56,7 @@ max_packet_size 16777216
 log_dest stderr
 log_type error
 log_type warning
-{user}
+{{user}}
 include_dir conf.d
 """
 
