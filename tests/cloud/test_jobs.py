@@ -2,18 +2,24 @@
 
 import io
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import numpy as np
 import pytest
 from sqlalchemy import event
 from sqlalchemy.engine import Engine
+from sqlalchemy.exc import OperationalError
 
+from benchmarks.stack import until
 from shaftwatch.errors import InputError, NotFoundError
 from shaftwatch.inference.bundle import build_bundle, bundled, read_bundle, starter_bundle
+from shaftwatch_services.cloud import tables
 from shaftwatch_services.cloud.datasets import Datasets
-from shaftwatch_services.cloud.jobs import JobRequest, Jobs
+from shaftwatch_services.cloud.jobs import MAX_ATTEMPTS, JobRequest, Jobs
 from shaftwatch_services.cloud.rollouts import Rollout
+from shaftwatch_services.cloud.scratch import own_scratch
+from shaftwatch_services.cloud.worker import Worker
 from shaftwatch_services.runtime.database import Database
 from tests.cloud.test_store import bundle, open_store, push, roles
 from tests.stack.test_training import zipped
@@ -24,8 +30,8 @@ TRAINER = '#!/bin/sh\ncd "$(dirname "$0")"; cp made "$6"; [ -z "$7" ] || cp "$7"
 
 
 class Cloud:
-    def __init__(self, folder):
-        self.folder, self.database = folder, Database(f"sqlite:///{folder}/cloud.sqlite")
+    def __init__(self, folder, url=None):
+        self.folder, self.database = folder, Database(url or f"sqlite:///{folder}/cloud.sqlite")
         self.store = open_store(self.database)
         self.restart()
         files = {"manifest.csv": "file,label,sample_rate\nnone.npy,a,25600\ngear.npy,b,25600"}
@@ -36,7 +42,12 @@ class Cloud:
 
     def restart(self):
         self.datasets = Datasets(self.database, self.folder)
-        self.jobs = Jobs(self.database, self.datasets, self.store)
+        self.jobs = Jobs(self.database, self.store)
+        self.worker = Worker(self.database, self.jobs, self.datasets, self.store)
+
+    def let_leases_lapse(self):
+        with self.database.write() as connection:
+            connection.execute(tables.jobs.update().values(lease_until=0))
 
     def submit(self, **fields):
         return self.jobs.submit(JobRequest(dataset=self.dataset, name="pumps", **fields))
@@ -44,7 +55,7 @@ class Cloud:
     def finish(self, job, made):
         (self.folder / "made").write_bytes(made)
         with suppress(InputError, OSError):
-            self.jobs.run_next()
+            self.worker.run_next()
         return self.jobs.get(job.id)
 
 
@@ -96,22 +107,83 @@ def test_a_job_whose_bundle_cannot_be_published_fails_and_changes_nothing(cloud)
     assert roles(cloud.store) == {1: "current"}
 
 
-def test_a_database_that_fails_while_publishing_leaves_no_version_and_no_running_job(cloud):
+def test_a_database_that_fails_while_publishing_leaves_no_version_and_the_job_is_run_again(cloud):
     first, second, failures = cloud.submit(), cloud.submit(), []
 
     def fail(connection, cursor, statement, *_):
         if failures or statement.startswith("UPDATE cloud_rollouts"):
             failures.append(statement)
-            raise OSError("the disk is full")
+            raise OperationalError(statement, None, OSError("the disk is full"))
 
     (cloud.folder / "made").write_bytes(bundle(1).to_bytes())
     event.listen(Engine, "before_cursor_execute", fail)
     try:
-        with pytest.raises(OSError, match="full"):
-            cloud.jobs.run_next()
+        with pytest.raises(OperationalError, match="full"):
+            cloud.worker.run_next()
     finally:
         event.remove(Engine, "before_cursor_execute", fail)
     assert roles(cloud.store) == {}
     assert cloud.finish(second, bundle(2).to_bytes()).version == 1
-    failed = cloud.jobs.get(first.id)
-    assert (failed.state, failed.message) == ("failed", "the disk is full")
+    cloud.let_leases_lapse()
+    again = cloud.finish(first, bundle(1).to_bytes())
+    assert (again.state, again.attempts, again.version) == ("succeeded", 2, 2)
+
+
+def test_each_job_goes_to_one_worker_until_its_lease_lapses(tmp_path, database_url):
+    cloud = Cloud(tmp_path, database_url)
+    queued = [cloud.submit().id for _ in range(6)]
+    replicas = [Jobs(Database(database_url), cloud.store) for _ in range(10)]
+    with ThreadPoolExecutor(len(replicas)) as pool:
+        leases = {lease.id: lease for lease in pool.map(Jobs.claim, replicas) if lease}
+    assert sorted(lease.job.id for lease in leases.values()) == sorted(queued)
+    cloud.let_leases_lapse()
+    assert cloud.jobs.claim().job.id == queued[0]
+    with cloud.database.write() as connection:
+        lost = [lease.job.id for lease in leases.values() if not lease.renew(connection)]
+    assert (lost, cloud.jobs.claim()) == (queued[:1], None)
+
+
+def test_a_worker_whose_job_was_taken_over_publishes_nothing(cloud, monkeypatch):
+    job, unpack = cloud.submit(), cloud.datasets.unpack
+
+    def stall(*arguments):
+        until(lambda: cloud.let_leases_lapse() or cloud.jobs.claim())
+        return unpack(*arguments)
+
+    monkeypatch.setattr(cloud.datasets, "unpack", stall)
+    job = cloud.finish(job, bundle(1).to_bytes())
+    assert (job.state, job.attempts, roles(cloud.store)) == ("running", 2, {})
+
+
+def test_a_job_that_keeps_losing_its_worker_fails_and_holds_up_no_other(cloud):
+    doomed, other = cloud.submit(), cloud.submit()
+    for _ in range(MAX_ATTEMPTS):
+        assert cloud.jobs.claim().job.id == doomed.id
+        cloud.let_leases_lapse()
+    assert cloud.jobs.claim().job.id == other.id
+    doomed = cloud.jobs.get(doomed.id)
+    assert (doomed.state, "stopped while it ran, 3 times" in doomed.message) == ("failed", True)
+
+
+def test_an_orderly_stop_hands_the_job_back_without_counting_it(cloud):
+    (cloud.folder / "trainer").write_text("#!/bin/sh\nexec cat\n")
+    job = cloud.submit()
+    with ThreadPoolExecutor() as pool:
+        pool.submit(cloud.worker.run_next)
+        until(
+            lambda: (
+                cloud.jobs.get(job.id).state == "running"
+                and not cloud.worker.hand_back()
+                and cloud.jobs.get(job.id).state == "queued"
+            )
+        )
+    assert cloud.jobs.get(job.id) == job
+
+
+def test_a_start_clears_what_a_crash_left_and_not_a_replicas_files(tmp_path):
+    (tmp_path / "crashed" / "files").mkdir(parents=True)
+    with own_scratch(tmp_path) as first:
+        (first / "upload").touch()
+        with own_scratch(tmp_path) as second:
+            assert set(tmp_path.glob("*/")) == {first, second} and (first / "upload").exists()
+    assert list(tmp_path.glob("*/")) == []

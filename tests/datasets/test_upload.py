@@ -42,15 +42,24 @@ def test_a_zip_of_labels_folders_is_kept_with_its_warnings(datasets, tmp_path, t
     assert [(w.kind, w.files) for w in dataset.warnings] == [("duplicate", ["a/2.wav"])]
     assert datasets.all() == [dataset, other]
     datasets.remove(dataset.id)
-    assert [path.name for path in (tmp_path / "datasets").iterdir()] == [other.id]
-    assert [item.label for item in read_manifest(datasets.manifest(other.id))] == ["a", "a", "b"]
+    with pytest.raises(InputError, match="files are gone"):
+        datasets.unpack(dataset.id, tmp_path / "removed")
+    manifest = datasets.unpack(other.id, tmp_path / "kept")
+    assert [item.label for item in read_manifest(manifest)] == ["a", "a", "b"]
 
 
-def test_a_dataset_stored_without_warnings_still_reads(database, datasets):
+def test_a_dataset_that_an_earlier_release_kept_in_a_folder_still_reads(
+    database, datasets, tmp_path
+):
     row = {"id": "old", "created_at": 0, "summary": '{"labels": {"a": 1}, "duration_s": 2}'}
     with database.write() as connection:
         connection.execute(tables.datasets.insert().values(row))
     assert [(each.labels, each.warnings) for each in datasets.all()] == [({"a": 1}, [])]
+    ZipFile(zipped({"a/1.wav": 1, "a/2.wav": 2})).extractall(tmp_path / "datasets/old")
+    datasets.take_in(tmp_path / "datasets")
+    assert list((tmp_path / "datasets").iterdir()) == []
+    manifest = datasets.unpack("old", tmp_path / "unpacked")
+    assert [item.label for item in read_manifest(manifest)] == ["a", "a"]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """From labelled recordings to a model on a running edge."""
 
 import io
-import signal
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
@@ -88,17 +87,10 @@ def test_a_job_runs_in_its_own_process_and_a_cancelled_one_publishes_nothing(sta
     assert stack.api.delete(f"/datasets/{job['dataset']}").status_code == 204
 
 
-def test_a_failed_or_interrupted_job_says_why(tmp_path, manifest, postgres):
-    with Stack(tmp_path, database_url=postgres()) as stack:
-        stack.serve("cloud", "monitor")
-        job = start_job(stack, manifest, "rig", healthy_labels=["absent"]).json()
-        assert "absent" in job_when(stack, job, lambda j: j["state"] == "failed")["message"]
-        job = start_job(stack, manifest, "rig", epochs=1000).json()
-        job_when(stack, job, lambda found: found["state"] == "running")
-        stack.stop("cloud", how=signal.SIGKILL)
-        stack.serve("cloud")
-        assert "stopped" in job_when(stack, job, lambda j: j["state"] == "failed")["message"]
-        assert [model["name"] for model in stack.get("/models")["items"]] == ["starter"]
+def test_a_failed_job_says_why(stack, manifest):
+    job = start_job(stack, manifest, "misnamed", healthy_labels=["absent"]).json()
+    assert "absent" in job_when(stack, job, lambda j: j["state"] == "failed")["message"]
+    assert stack.api.get("/models/misnamed").status_code == 404
 
 
 def test_without_pytorch_the_cloud_serves_bundles_and_says_how_to_enable_training(

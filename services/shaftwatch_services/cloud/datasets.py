@@ -12,7 +12,7 @@ from typing import IO
 from zipfile import ZipFile
 
 from pydantic import AwareDatetime, BaseModel, Field
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from shaftwatch.datasets.report import DataWarning, report_on
 from shaftwatch.errors import ConflictError, InputError, NotFoundError
@@ -21,12 +21,14 @@ from shaftwatch.recordings.folders import contents
 from shaftwatch.recordings.listing import MANIFEST, find_manifest
 from shaftwatch.recordings.manifest import LabelledRecording
 from shaftwatch.trend.lives import RecordedLife
+from shaftwatch_services.cloud.tables import dataset_parts as parts
 from shaftwatch_services.cloud.tables import datasets, jobs
 from shaftwatch_services.cloud.trainer import packet_log_in, read_training_data
 from shaftwatch_services.runtime.database import Database
 
 MAX_UNPACKED_BYTES = 4 << 30
 MAX_FILES = 100_000
+_PART_BYTES = 4 << 20
 
 
 class Dataset(BaseModel):
@@ -41,13 +43,24 @@ class Dataset(BaseModel):
 
 
 class Datasets:
-    def __init__(self, database: Database, folder: Path) -> None:
-        self._database = database
-        self._folder = folder / "datasets"
-        self.scratch = folder / "scratch"
-        shutil.rmtree(self.scratch, ignore_errors=True)
-        for path in (self._folder, self.scratch):
-            path.mkdir(mode=0o700, exist_ok=True)
+    """They are kept in the database, where every replica can read them."""
+
+    def __init__(self, database: Database, scratch: Path) -> None:
+        self._database, self.scratch = database, scratch
+
+    def take_in(self, folder: Path) -> None:
+        """Move the datasets that an earlier release kept in this folder to the database."""
+        for path in folder.glob("*/"):
+            with self._database.write_in_turn() as connection:
+                listed = connection.scalar(select(datasets.c.id).filter_by(id=path.name))
+                stored = select(parts.c.position).filter_by(dataset=path.name).limit(1)
+                if listed and connection.scalar(stored) is None:
+                    with tempfile.TemporaryDirectory(dir=self.scratch) as scratch:
+                        zipped = shutil.make_archive(f"{scratch}/dataset", "zip", folder, path.name)
+                        with Path(zipped).open("rb") as archive:
+                            _store(connection, path.name, archive)
+            if listed:
+                shutil.rmtree(path, ignore_errors=True)
 
     def add(self, archive: IO[bytes]) -> Dataset:
         dataset_id = secrets.token_hex(8)
@@ -58,10 +71,10 @@ class Datasets:
             except InputError as error:
                 cause = str(error).replace(f"{root}/", "").replace(str(root), "the dataset")
                 raise InputError(cause) from None
-            root.rename(self._folder / dataset_id)
         row = {"id": dataset_id, "created_at": time.time()}
         with self._database.write() as connection:
             connection.execute(datasets.insert().values(**row, summary=json.dumps(summary)))
+            _store(connection, dataset_id, archive)
         return Dataset.model_validate(row | summary)
 
     def all(self) -> list[Dataset]:
@@ -71,21 +84,38 @@ class Datasets:
                 Dataset(id=r.id, created_at=r.created_at, **json.loads(r.summary)) for r in rows
             ]
 
-    def manifest(self, dataset_id: str) -> Path:
-        """The dataset's manifest, or its folder if it has none."""
-        with self._database.read() as connection:
-            if not connection.scalar(select(datasets.c.id).filter_by(id=dataset_id)):
-                raise NotFoundError(f"no dataset has the id {dataset_id!r}")
-        return find_manifest(self._folder / dataset_id)
+    def unpack(self, dataset_id: str, target: Path) -> Path:
+        """Write its files there. Returns its manifest, or its folder if it has none."""
+        with tempfile.TemporaryFile(dir=self.scratch) as archive:
+            with self._database.read() as connection:
+                query = select(parts.c.data).filter_by(dataset=dataset_id).order_by("position")
+                archive.writelines(connection.scalars(query.execution_options(yield_per=1)))
+            if not archive.tell():
+                raise NotFoundError("the dataset's files are gone: upload it again")
+            return find_manifest(_unpack(archive, target))
 
     def remove(self, dataset_id: str) -> None:
-        self.manifest(dataset_id)
         with self._database.write() as connection:
+            hold_dataset(connection, dataset_id)
             unfinished = select(jobs.c.request).where(jobs.c.state.in_(["queued", "running"]))
             if any(json.loads(r)["dataset"] == dataset_id for r in connection.scalars(unfinished)):
                 raise ConflictError("a job that has not ended uses this dataset")
             connection.execute(datasets.delete().filter_by(id=dataset_id))
-        shutil.rmtree(self._folder / dataset_id, ignore_errors=True)
+            connection.execute(parts.delete().filter_by(dataset=dataset_id))
+
+
+def hold_dataset(connection: Connection, dataset_id: str) -> None:
+    """Until the transaction ends, nobody else removes it or gives it a job."""
+    if not connection.scalar(select(datasets.c.id).filter_by(id=dataset_id).with_for_update()):
+        raise NotFoundError(f"no dataset has the id {dataset_id!r}")
+
+
+def _store(connection: Connection, dataset_id: str, archive: IO[bytes]) -> None:
+    archive.seek(0)
+    for position, data in enumerate(iter(lambda: archive.read(_PART_BYTES), b"")):
+        connection.execute(
+            parts.insert(), {"dataset": dataset_id, "position": position, "data": data}
+        )
 
 
 def _summarise(manifest: Path) -> dict[str, object]:

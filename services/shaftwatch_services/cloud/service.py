@@ -1,5 +1,6 @@
 """Puts the cloud together, with its routes."""
 
+import pathlib
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
@@ -15,6 +16,8 @@ from shaftwatch_services.cloud.datasets import Dataset, Datasets
 from shaftwatch_services.cloud.jobs import ID_PATTERN, Job, JobRequest, Jobs
 from shaftwatch_services.cloud.model_routes import ZIP_BODY, model_routes
 from shaftwatch_services.cloud.models import ModelStore
+from shaftwatch_services.cloud.scratch import own_scratch
+from shaftwatch_services.cloud.worker import Worker
 from shaftwatch_services.runtime.auth import require_scraper, require_token
 from shaftwatch_services.runtime.credentials import Credentials
 from shaftwatch_services.runtime.database import open_database
@@ -73,16 +76,21 @@ def _training_routes(credentials: Credentials, datasets: Datasets, jobs: Jobs) -
 
 
 def serve(settings: Settings) -> None:
+    with own_scratch(settings.folder("cloud") / "scratch") as scratch:
+        _serve(settings, scratch)
+
+
+def _serve(settings: Settings, scratch: pathlib.Path) -> None:
     credentials = Credentials(settings, "cloud")
     database = open_database(settings, "cloud")
     store = ModelStore(database, credentials.signer())
-    datasets = Datasets(database, settings.folder("cloud"))
-    jobs = Jobs(database, datasets, store)
-    announcer = Announcer(credentials, store)
+    datasets, jobs = Datasets(database, scratch), Jobs(database, store)
+    datasets.take_in(settings.folder("cloud") / "datasets")
+    worker, announcer = Worker(database, jobs, datasets, store), Announcer(credentials, store)
 
     def train() -> None:
-        jobs.run_next()
-        announcer.try_now()
+        if worker.run_next():
+            announcer.try_now()
 
     def measure() -> Iterator[Metric]:
         yield gauge("jobs", "Training jobs.", Counter(job.state for job in jobs.all()), "state")
@@ -93,3 +101,4 @@ def serve(settings: Settings) -> None:
     app.include_router(model_routes(credentials, store, announcer), prefix="/api/v1")
     add_metrics(app, require_scraper(credentials), measure)
     run_service(settings, "cloud", app, Loop(train), Loop(announcer.step))
+    worker.hand_back()

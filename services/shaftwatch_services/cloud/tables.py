@@ -4,7 +4,6 @@ from sqlalchemy import Column, Double, Integer, LargeBinary, MetaData, Table, Te
 
 metadata = MetaData()
 
-# The files are in the cloud's folder, under datasets/<id>.
 datasets = Table(
     "cloud_datasets",
     metadata,
@@ -13,6 +12,16 @@ datasets = Table(
     Column("summary", Text, nullable=False),
 )
 
+# Each dataset's zip file, in pieces.
+dataset_parts = Table(
+    "cloud_dataset_parts",
+    metadata,
+    Column("dataset", Text, primary_key=True),
+    Column("position", Integer, primary_key=True, autoincrement=False),
+    Column("data", LargeBinary, nullable=False),
+)
+
+# Only the worker that knows `lease` may write to a running job.
 jobs = Table(
     "cloud_jobs",
     metadata,
@@ -24,6 +33,9 @@ jobs = Table(
     Column("message", Text, nullable=False),
     Column("version", Integer),
     Column("role", Text),
+    Column("attempts", Integer, nullable=False, server_default="0"),
+    Column("lease", Text),
+    Column("lease_until", Double, nullable=False, server_default="0"),
 )
 
 models = Table(
