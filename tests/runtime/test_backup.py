@@ -20,7 +20,7 @@ from shaftwatch_services.runtime.database import open_database
 from shaftwatch_services.runtime.provision import DATABASE_OWNERS, provision
 from shaftwatch_services.runtime.settings import Settings
 
-ORDER = {"scid": "pump", "subject": "é\t\n\\", "done": False}
+ORDER = {"scid": "pump", "subject": "é\t\n\\", "repeat_until": 0}
 MODEL = {"name": "m", "version": 1, "hash": "h", "created_at": 0.1, "manifest": "{}"}
 
 
