@@ -69,6 +69,9 @@ class Worker:
             again = {"progress": 0, "message": "waiting", "attempts": lease.job.attempts}
             with suppress(SQLAlchemyError):
                 self._change(lease, state="queued", **again)
+                # Before its files go, and only once its end can no longer fail the job.
+                if self._process:
+                    self._process.kill()
 
     def _change(self, lease: Lease, **values: object) -> bool:
         with self._database.write() as connection:
