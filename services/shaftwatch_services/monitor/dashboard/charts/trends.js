@@ -25,7 +25,6 @@ const level = (y, colour, dash) => ({
   x1: 1,
   y0: y,
   y1: y,
-  layer: "between",
   line: { color: colour, width: 1, dash },
 });
 

@@ -9,8 +9,8 @@ import { badge } from "../parts/status.js";
 
 const REASONS = new Map(
   Object.entries({
-    oversized: "The frame was over 1 MiB.",
-    malformed: "It was not a frame.",
+    oversized: "It was too large.",
+    malformed: "It could not be read.",
     unsigned: "It had no signature.",
     wrong_topic: "It was sent on another device's topic.",
     unknown_device: "Its DID or key is not in the ledger.",
@@ -23,6 +23,8 @@ const REASONS = new Map(
     reused_sequence: "Its number was already used for other content.",
     broken_record: "Its record's frames did not fit together.",
     incomplete_record: "Its record was never finished.",
+    unmapped: "It lacked what its sensor's mapping names.",
+    no_birth: "It used a Sparkplug alias that no birth had defined.",
   }),
 );
 

@@ -31,11 +31,13 @@ export function linkPanel({ link, frames }) {
       ...(link ? measures(link) : []),
       ["Missing frames", number(frames.missing)],
       ["Duplicates", number(frames.duplicates)],
+      ["Ignored", frames.ignored > 0 && number(frames.ignored)],
       ["Refused", !refused.length && "0"],
       ...refused.map(([reason, count]) => [
         `Refused: ${words(reason).toLowerCase()}`,
         number(count),
       ]),
     ),
+    frames.last_refusal && h("p.note", `Last refused: ${frames.last_refusal}`),
   );
 }
