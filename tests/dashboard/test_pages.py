@@ -1,6 +1,8 @@
 """Every page, in a plant where all that a user can name or write is hostile."""
 
+import json
 import re
+import time
 from dataclasses import replace
 from urllib.parse import quote
 
@@ -8,6 +10,7 @@ import pytest
 from cryptography.hazmat.primitives import serialization
 from hypothesis import given
 from hypothesis import strategies as st
+from paho.mqtt.publish import multiple
 from playwright.sync_api import expect
 
 from benchmarks.stack import until
@@ -24,8 +27,25 @@ DEVICE = f"/devices/{quote(NAME, safe='')}"
 MARKUP = "img[src=x], a[href=x], s, .plot a"
 
 
+def send_summaries(stack, name, signal, temperatures):
+    """As a sensor does that cannot sign, one a minute."""
+    signals = {signal: {"path": "value", "unit": "°C"}}
+    mapping = {"topic": "plant/{id}", "time": "at", "time_unit": "s", "signals": signals}
+    body = {"profile": {"name": name}, "mapping": mapping | {"seq": "n"}}
+    access = stack.api.post("/sensors", json=body).raise_for_status().json()
+    start_s = time.time() - 60 * len(temperatures)
+    payloads = (
+        json.dumps({"n": n, "at": start_s + 60 * n, "value": value + n % 3})
+        for n, value in enumerate(temperatures)
+    )
+    messages = [(access["topics"][0], payload, 1, False) for payload in payloads]
+    login = {field: access[field] for field in ("username", "password")}
+    multiple(messages, "127.0.0.1", access["port"], auth=login)
+    stack.health(name, len(messages))
+
+
 @pytest.fixture(scope="module")
-def plant(stack):
+def plant(stack, mosquitto):
     """The addresses of all pages."""
     labels = tuple(f"{HOSTILE}{n}" for n, _ in enumerate(variant().manifest.labels))
     for fields in ({"labels": labels, "healthy_labels": ()}, {}):
@@ -37,6 +57,7 @@ def plant(stack):
     send_raw(stack, signer.scid, [b"no frame"])
     _, odd = stack.register("odd unit")
     send(stack, odd, [replace(vibration(), unit="<b>%{y}")] * 2, hours_ago=2)
+    send_summaries(stack, "gauge", HOSTILE, [50] * 40 + [95] * 8)
     stack.health(quote(NAME, safe=""), len(life))
     for device in (DEVICE, "/devices/odd unit"):
         until(lambda device=device: stack.get(f"{device}/waveforms")["items"])
@@ -44,6 +65,7 @@ def plant(stack):
     return [
         *("/", "/alarms", f"/alarms/{alarm['id']}", "/work-orders", f"/work-orders/{alarm['id']}"),
         *(DEVICE + tab for tab in ("", "/signals", "/work", "/identity", "/profile")),
+        "/devices/gauge",
         *("/advisories?show=all", "/models", "/models/fans", "/edges", "/analyse", "/register"),
         *(f"/settings/{tab}" for tab in ("", "policy", "notifiers", "tokens", "audit")),
     ]
@@ -161,6 +183,15 @@ def test_the_envelope_marks_the_fault_in_hz_cpm_and_orders(plant, admin):
         assert cursor == pytest.approx(3.5848 * per_order, rel=0.02)
         harmonic = float(highest.replace(",", "")) / cursor
         assert harmonic == pytest.approx(round(harmonic), rel=0.02)
+
+
+def test_a_sensor_of_summaries_shows_its_readings_and_who_vouches_for_them(plant, admin):
+    admin.visit("/devices/gauge")
+    admin.sees(f"{HOSTILE}97.0 °C", "[aria-label=Readings]")
+    admin.sees("Anomaly score")
+    admin.sees("Packet error rate0.0%")
+    admin.follow("Identity")
+    admin.sees("The edge, for a sensor that cannot sign")
 
 
 def test_imperial_units_convert_the_velocity(stack, plant, admin):
@@ -349,7 +380,7 @@ def test_an_update_gives_the_new_rows_and_keeps_the_elements_of_old_ones(
 ):
     shown = admins_window.page.evaluate(
         """async ([before, after]) => {
-            const { h, patch } = await import("./dashboard/core/dom.js");
+            const { h, patch } = await import("./dashboard/any/core/dom.js");
             const list = document.createElement("ul");
             const draw = (rows) => patch(list, rows.map(([key, text]) => h("li", { key }, text)));
             draw(before);

@@ -1,4 +1,8 @@
-"""Serves the dashboard's files. They hold no data, so they need no token."""
+"""Serves the dashboard's files. They hold no data, so they need no token.
+
+Their addresses hold a hash of them all. So a browser keeps them without asking again, and yet an
+upgrade shows at the next load.
+"""
 
 import gzip
 from functools import cache
@@ -7,18 +11,13 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 from fastapi import FastAPI, Request
-from fastapi.responses import Response
+from fastapi.responses import HTMLResponse, Response
 
 from shaftwatch.errors import NotFoundError
 
 _FOLDER = Path(__file__).with_name("dashboard")
 # Not from `mimetypes`, which some Windows registries make call a script text/plain.
-_TYPES = {
-    ".html": "text/html",
-    ".css": "text/css",
-    ".js": "text/javascript",
-    ".svg": "image/svg+xml",
-}
+_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _POLICY = (
     "default-src 'none'",
     "script-src 'self'",
@@ -31,9 +30,6 @@ _POLICY = (
     "frame-ancestors 'none'",
 )
 _HEADERS = {
-    # A browser keeps each file but asks whether it has changed, so an upgrade shows at once.
-    "Cache-Control": "no-cache",
-    "Vary": "Accept-Encoding",
     "Content-Security-Policy": "; ".join(_POLICY),
     "Cross-Origin-Resource-Policy": "same-origin",
     "Permissions-Policy": "camera=(), geolocation=(), microphone=()",
@@ -41,40 +37,36 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
 }
-
-
-@cache
-def _packed(path: Path, modified_ns: int) -> tuple[bytes, str]:
-    """The file's gzip and its ETag, made once for each time that the file has changed."""
-    content = path.read_bytes()
-    return gzip.compress(content, 6, mtime=0), f'W/"{sha256(content).hexdigest()[:32]}"'
-
-
-def _send(path: Path, request: Request) -> Response:
-    packed, etag = _packed(path, path.stat().st_mtime_ns)
-    headers, media_type = _HEADERS | {"ETag": etag}, _TYPES[path.suffix]
-    if etag in request.headers.get("if-none-match", ""):
-        return Response(None, 304, headers)
-    if "gzip" in request.headers.get("accept-encoding", ""):
-        return Response(packed, 200, headers | {"Content-Encoding": "gzip"}, media_type)
-    return Response(path.read_bytes(), 200, headers, media_type)
+_ASK_AGAIN = {"Cache-Control": "no-cache"}
+_KEEP = {"Cache-Control": "max-age=31536000, immutable"}
 
 
 def add_dashboard(app: FastAPI) -> None:
-    files = {
-        path.relative_to(_FOLDER).as_posix(): path
-        for path in _FOLDER.rglob("*")
-        if path.suffix in _TYPES
-    }
-    plotly = distribution("plotly").locate_file("plotly/package_data/plotly.min.js")
-    files["plotly.min.js"] = Path(str(plotly))
+    @cache
+    def files() -> dict[str, bytes]:
+        """Read at the first visit: many monitors are used through the API alone."""
+        own = (path for path in sorted(_FOLDER.rglob("*")) if path.suffix in _TYPES)
+        plotly = distribution("plotly").locate_file("plotly/package_data/plotly.min.js")
+        paths = {path.relative_to(_FOLDER).as_posix(): path for path in own}
+        paths["plotly.min.js"] = Path(str(plotly))
+        return {name: gzip.compress(path.read_bytes(), 6, mtime=0) for name, path in paths.items()}
+
+    @cache
+    def current() -> str:
+        return sha256(b"".join(files().values())).hexdigest()[:16]
 
     @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
-    def page(request: Request) -> Response:
-        return _send(files["index.html"], request)
+    def page() -> Response:
+        text = (_FOLDER / "index.html").read_text(encoding="utf-8")
+        return HTMLResponse(text.replace("{version}", current()), headers=_HEADERS | _ASK_AGAIN)
 
-    @app.api_route("/dashboard/{name:path}", methods=["GET", "HEAD"], include_in_schema=False)
-    def asset(name: str, request: Request) -> Response:
-        if name not in files:
+    @app.get("/dashboard/{version}/{name:path}", include_in_schema=False)
+    def asset(version: str, name: str, request: Request) -> Response:
+        """A page that was opened before an upgrade gets the new file, but must not keep it."""
+        if (packed := files().get(name)) is None:
             raise NotFoundError("the dashboard has no such file")
-        return _send(files[name], request)
+        headers = _HEADERS | (_KEEP if version == current() else _ASK_AGAIN)
+        headers["Vary"], media_type = "Accept-Encoding", _TYPES[Path(name).suffix]
+        if "gzip" in request.headers.get("accept-encoding", ""):
+            return Response(packed, 200, headers | {"Content-Encoding": "gzip"}, media_type)
+        return Response(gzip.decompress(packed), 200, headers, media_type)

@@ -45,7 +45,7 @@ let script;
 function loadPlotly() {
   if (script) return;
   script = document.createElement("script");
-  script.src = "dashboard/plotly.min.js";
+  script.src = import.meta.resolve("../plotly.min.js");
   script.onload = redraw;
   // The next update tries again.
   script.onerror = () => (script = script.remove());

@@ -81,6 +81,7 @@ export function monitoringGroup(profile = {}) {
     "Monitoring",
     model("model", "Waveform model", "None"),
     model("trend_model", "Trend model", "The bundled one"),
+    model("link_model", "Link model", "The bundled one"),
     numberField("stale_after_s", "Stale after, s", {
       value: profile.stale_after_s,
       hint: "Raise it for a sensor that sends rare bursts.",

@@ -37,7 +37,7 @@ export function brand() {
   return h(
     "a.brand",
     { href: "#/" },
-    h("img", { src: "dashboard/icon.svg", alt: "" }),
+    h("img", { src: import.meta.resolve("../icon.svg"), alt: "" }),
     "Shaftwatch",
   );
 }

@@ -9,7 +9,10 @@ import { icon } from "../../parts/icons.js";
 import { empty, facts, loaded, panel, table } from "../../parts/layout.js";
 
 const EVERY_S = 60;
-const SIGNERS = { device: "The device's own key", gateway: "A gateway, on the sensor's behalf" };
+const SIGNERS = {
+  device: "The device's own key",
+  gateway: "The edge, for a sensor that cannot sign",
+};
 
 const jsonLines = (text) =>
   text
@@ -66,7 +69,7 @@ function proof(device, address) {
           ),
         ),
         facts(
-          ["Samples signed by", SIGNERS[claim.attested_by] ?? claim.attested_by],
+          ["Data vouched for by", SIGNERS[claim.attested_by] ?? claim.attested_by],
           ["Assessed and sealed by", h("code", claim.edge_did)],
           ["Waveform model", model(claim.model)],
           ["Trend model", model(claim.trend_model)],

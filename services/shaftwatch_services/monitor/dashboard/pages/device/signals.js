@@ -17,9 +17,10 @@ import { findingName } from "../../parts/work-orders.js";
 const REASONS = { change: "on a change of status", schedule: "on schedule", request: "on request" };
 
 export function signalsTab(device, { address }, query) {
-  if (device.signals)
-    return h("section.panel", empty("This sensor sends summaries, and no waveforms."));
   return loaded(use(`${address}/waveforms?limit=200`), ({ items, requested }) => {
+    if (device.signals && !items.length) {
+      return h("section.panel", empty("This sensor sends summaries, and no waveforms."));
+    }
     const asking = may("operator") && !device.revoked && requestButton(address, requested);
     if (!items.length) {
       return h(

@@ -46,7 +46,7 @@ export function trendsPanel(device, address, query) {
     },
     loaded(trend, (data) =>
       data.time_s.length
-        ? h("div.charts", levels(data, query), !device.signals && indicators(device, data, query))
+        ? h("div.charts", levels(data, query), indicators(device, data, query))
         : empty(start ? "No records in this range." : "No record has come yet."),
     ),
   );
@@ -89,6 +89,7 @@ function tellingIndicator(risesDb) {
 
 function indicators(device, trend, query) {
   const names = Object.keys(trend.series).filter((name) => name.startsWith("indicator:"));
+  if (!names.length && device.signals) return null;
   if (!names.length)
     return empty("No forecast yet.", "It starts once the baseline has been learnt.");
   const usual = `indicator:${tellingIndicator(device.indicators_db ?? {})}`;
