@@ -31,7 +31,7 @@ def send_summaries(stack, name, signal, temperatures):
     """As a sensor does that cannot sign, one a minute."""
     signals = {signal: {"path": "value", "unit": "°C"}}
     mapping = {"topic": "plant/{id}", "time": "at", "time_unit": "s", "signals": signals}
-    body = {"profile": {"name": name}, "mapping": mapping | {"seq": "n"}}
+    body = {"profile": {"name": name}, "mapping": mapping | {"seq": "n", "seq_bits": 16}}
     access = stack.api.post("/sensors", json=body).raise_for_status().json()
     start_s = time.time() - 60 * len(temperatures)
     payloads = (

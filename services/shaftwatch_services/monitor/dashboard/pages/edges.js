@@ -68,7 +68,7 @@ function edgePanel(edge) {
         [
           ["Reason", ([reason]) => words(reason), "lead"],
           ["Frames", ([, count]) => number(count), "corner"],
-          ["Meaning", ([reason]) => REASONS.get(reason), "wide"],
+          ["Meaning", ([reason]) => REASONS.get(reason), "wide plain"],
         ],
         { key: ([reason]) => reason },
       ),

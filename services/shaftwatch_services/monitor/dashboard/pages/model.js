@@ -16,6 +16,7 @@ const EMBEDDED = `<style>
   body { max-width: none; margin: 0; padding: 0; background: none; font: 14px/1.5 Inter, system-ui, sans-serif }
   h1, h2, footer { display: none }
   section { margin: 0; padding: 0; border: 0 }
+  td { white-space: nowrap }
   figure { max-width: 62rem }
 </style>`;
 

@@ -21,7 +21,7 @@ export const ALARM_STATES = {
   normal: ["Normal", "check"],
 };
 export const ALARM_KINDS = {
-  machine: "Abnormal vibration",
+  machine: "Abnormal condition",
   sensor: "Sensor fault",
   silence: "No records",
   edge: "Edge offline",

@@ -5,7 +5,6 @@ import { h } from "../../core/dom.js";
 import { counted, moment, number } from "../../core/format.js";
 import { use } from "../../core/live.js";
 import { button, copyable, downloadButton } from "../../parts/controls.js";
-import { icon } from "../../parts/icons.js";
 import { empty, facts, loaded, panel, table } from "../../parts/layout.js";
 
 const EVERY_S = 60;
@@ -61,12 +60,8 @@ function proof(device, address) {
         used && [`${used.name}@${used.version} `, h("code", used.hash.slice(0, 16))];
       return [
         h(
-          "p.pair",
-          icon("check"),
-          h(
-            "span",
-            `The monitor has verified the result of ${moment(claim.measured_at)} against the ledger.`,
-          ),
+          "p.notice",
+          `The monitor has verified the result of ${moment(claim.measured_at)} against the ledger.`,
         ),
         facts(
           ["Data vouched for by", SIGNERS[claim.attested_by] ?? claim.attested_by],

@@ -3,13 +3,16 @@
 import { h } from "../../core/dom.js";
 import { duration, number, percent, quantity } from "../../core/format.js";
 import { bar, metric, panel, table, twoLines } from "../../parts/layout.js";
-import { badge } from "../../parts/status.js";
+import { badge, zoneTag } from "../../parts/status.js";
 
-export function summaryMetrics({ anomaly_score: score, signals }) {
+export function summaryMetrics(device) {
+  const { anomaly_score: score, velocity_rms_mm_s: velocity, signals } = device;
   const [leading] = signals.filter(({ share }) => share > 0).sort((a, b) => b.share - a.share);
   return [
     metric("Anomaly score", score == null ? null : number(score), "1 is the limit"),
-    metric("Most of it from", leading?.name, leading && percent(leading.share)),
+    leading && metric("Most of it from", leading.name, percent(leading.share)),
+    velocity != null &&
+      metric("Velocity, RMS", quantity(velocity, "mm/s"), zoneTag(device.iso_zone)),
   ];
 }
 
@@ -41,12 +44,12 @@ export function readingsPanel({ signals }) {
         ["Signal", (signal) => h("strong", signal.name), "lead"],
         ["Now", reading],
         ["Baseline", ({ baseline, unit }) => baseline != null && quantity(baseline, unit)],
-        ["Usual spreads away", ({ deviation }) => deviation != null && number(deviation)],
+        ["Off by, in usual spreads", ({ deviation }) => deviation != null && number(deviation)],
         [
           "Part in the anomaly",
           ({ share }) => share > 0 && h("span.pair", bar(share), percent(share)),
         ],
-        ["On a straight line", heading, "double"],
+        ["If it keeps rising", heading, "double"],
       ],
       { key: (signal) => signal.name },
     ),
