@@ -41,7 +41,7 @@ _COPIES = (
     "INSERT INTO monitor_results (id, scid, measured_us, batch, position, result) "
     "SELECT substr(id, 1, 24) || tag, copies.scid, measured_us, batch, position, result "
     "FROM monitor_results CROSS JOIN copies WHERE monitor_results.scid = :scid "
-    "AND measured_us >= :start * 1000000 AND measured_us < :end * 1000000",
+    "AND measured_us >= :start_us AND measured_us < :end_us",
     "INSERT INTO monitor_rollups SELECT copies.scid, span_s, start_s, rollup "
     "FROM monitor_rollups CROSS JOIN copies WHERE monitor_rollups.scid = :scid "
     "AND span_s IN (60, 3600, 86400) AND start_s >= :start AND start_s < :end",
@@ -103,6 +103,7 @@ def copy(database: Database, source: str, targets: list[str], span_s: int) -> No
         with database.write() as connection:
             for statement in _COPIES:
                 limits = {"start": start_s, "end": start_s + step_s}
+                limits |= {f"{name}_us": value * 10**6 for name, value in limits.items()}
                 connection.execute(text(statement), {"scid": scid_of(source), **limits})
     with database.write() as connection:
         connection.execute(text("DROP TABLE copies"))
