@@ -9,9 +9,12 @@ its service's own metrics give, over the commands' requests and those made here.
 import argparse
 import re
 import shlex
+import statistics
 import tempfile
 import time
+import timeit
 from collections import Counter
+from collections.abc import Callable
 from contextlib import chdir, closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -123,6 +126,11 @@ backup stack.backup
 """.strip().splitlines()
 
 
+def seconds(action: Callable[[], object], repeats: int = 1) -> float:
+    """The median wall time."""
+    return statistics.median(timeit.repeat(action, number=1, repeat=repeats))
+
+
 def cpu_s(process: psutil.Process) -> float:
     return sum(process.cpu_times()[:2])
 
@@ -225,9 +233,7 @@ def measure(folder: Path, size: Size, training: bool) -> dict[str, float | None]
         return done.stdout
 
     with chdir(folder), Stack(folder) as stack:
-        machine, started = write_inputs(size), time.perf_counter()
-        stack.up()
-        times_s["up"] = time.perf_counter() - started
+        machine, times_s["up"] = write_inputs(size), seconds(stack.up)
         give_history(stack, machine, size.records)
         skipping, job, key = False, None, stack.get("/ledger")["key"]
         for line in COMMANDS:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 
-from shaftwatch.condition.assessment import Case, Subject, assess_cases
+from shaftwatch.condition.assessment import Case, Subject
 from shaftwatch.condition.states import STATUSES, Assessment
 from shaftwatch.durations import from_microseconds
 from shaftwatch.errors import InputError, VerificationError
@@ -26,6 +26,7 @@ from shaftwatch.summaries.assessment import assess_summary
 from shaftwatch.summaries.summary import Summary
 from shaftwatch.trend.model import TrendModel
 from shaftwatch_services.edge import counters, quarantine, records, results, waveforms
+from shaftwatch_services.edge.cores import assess_spread
 from shaftwatch_services.edge.counters import Reason, RefusedError, Tally
 from shaftwatch_services.edge.gateway import Gateway
 from shaftwatch_services.edge.links import Links
@@ -220,7 +221,7 @@ class Intake:
             memory = memories.for_record(record.scid, Place(record.epoch, record.seq, time_s))
             if isinstance(record.content, Summary):
                 # Its device's earlier waveforms come first.
-                judged += assess_cases(subjects, steps)
+                judged += assess_spread(subjects, steps)
                 subjects, days = [], profile.learning_days
                 judged.append(
                     assess_summary(record.content, profile, memory, time_s, days, record.rpm)
@@ -241,7 +242,7 @@ class Intake:
                     trend=trend if models and isinstance(trend, TrendModel) else None,
                 )
             )
-        judged += assess_cases(subjects, steps)
+        judged += assess_spread(subjects, steps)
         memories.save()
         return judged
 

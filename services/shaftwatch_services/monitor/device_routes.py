@@ -19,8 +19,10 @@ def reading_routes(follower: Follower, floor: Floor) -> APIRouter:
     router = APIRouter(tags=["devices"])
 
     @router.get("/fleet", summary="The whole shop floor")
-    def fleet() -> Fleet:
-        return floor.fleet(follower.view)
+    def fleet(
+        attention: Annotated[int, Query(ge=0, le=1000, description="How many to list.")] = 100,
+    ) -> Fleet:
+        return floor.fleet(follower.view, attention)
 
     @router.get("/fleet/machines", summary="A line for each device, worst first")
     def machines(

@@ -30,7 +30,6 @@ from shaftwatch_services.monitor.tables import alarms, latest, out_of_service, w
 from shaftwatch_services.runtime.database import Database
 from shaftwatch_services.runtime.directory.view import View
 
-MAX_ATTENTION = 100
 # From a repair until the first record of the new life.
 _REPAIRED = dict(
     Verdict(status="learning", evidence=["repaired; a new baseline starts with its next record"])
@@ -89,7 +88,7 @@ class Floor:
             last_seq = fields["seq"] + (fields.get("parts") or 1) - 1
             fields["last_frame"] = {"epoch": fields["epoch"], "seq": last_seq}
             if row.repaired:
-                fields |= _REPAIRED
+                fields |= _REPAIRED | {"channels": ()}
             elif row.sparkline:
                 fields["trend"] = from_json(row.sparkline)["points"]
             if self._is_stale(profile, row.received_at, now):
@@ -138,15 +137,13 @@ class Floor:
             by_status[status].sort(key=lambda scid: lives_s.get(scid, math.inf))
         return {scid: status for status, scids in by_status.items() for scid in scids}
 
-    def fleet(self, view: View) -> Fleet:
+    def fleet(self, view: View, attention: int) -> Fleet:
         statuses, profiles = self.statuses(view), view.active
         sites: dict[str, dict[str, Counter[Status]]] = defaultdict(lambda: defaultdict(Counter))
         placed = ((profiles[s].site, profiles[s].line, status) for s, status in statuses.items())
         for (site, line, status), count in Counter(placed).items():
             sites[site][line][status] = count
-        urgent = [
-            scid for scid in islice(statuses, MAX_ATTENTION) if statuses[scid] in NEEDS_ATTENTION
-        ]
+        urgent = [scid for scid in islice(statuses, attention) if statuses[scid] in NEEDS_ATTENTION]
         with self._database.read() as connection:
             states = Counter(connection.scalars(select(state).select_from(alarms).where(is_open)))
             orders = select(func.count()).where(work_orders.c.closed_at.is_(None))

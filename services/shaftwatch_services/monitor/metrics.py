@@ -17,7 +17,7 @@ from shaftwatch_services.runtime.metrics import counter, gauge
 
 
 def measure(database: Database, follower: Follower, floor: Floor, edges: Edges) -> Iterator[Metric]:
-    fleet, known = floor.fleet(follower.view), edges.all(follower.view)
+    fleet, known = floor.fleet(follower.view, 0), edges.all(follower.view)
     with database.read() as connection:
         states = Counter(connection.scalars(select(state).select_from(alarms).where(is_open)))
         waiting = connection.execute(select(func.count(notices.c.id))).scalar_one()

@@ -55,7 +55,7 @@ async function signOut() {
 }
 
 function counts() {
-  const fleet = use("/fleet").data;
+  const fleet = use("/fleet?attention=0").data;
   const proposed = use("/advisories?state=proposed&limit=100", { everyS: 10 }).data;
   return {
     alarms: [fleet?.alarms.unacknowledged, "unacknowledged"],

@@ -34,7 +34,7 @@ import { sitesAndLines, total } from "./sites.js";
 const PAGE_SIZE = 100;
 
 export function fleetPage(query) {
-  const fleet = use("/fleet");
+  const fleet = use("/fleet?attention=0");
   const { site, line, status, search, cursor } = query;
   const address = withQuery("/fleet/machines", {
     site,
