@@ -1,8 +1,4 @@
-"""A data directory that 0.1.0 wrote, with keys that were made for this test alone.
-
-It has `pump` on the model `pumps` (the starter with its weights blanked), with one result at the
-monitor and one in the outbox. `fan` is a second device.
-"""
+"""Data directories that earlier releases wrote, with keys that were made for these tests alone."""
 
 import json
 import sqlite3
@@ -13,11 +9,14 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.stack import Stack, until
+from shaftwatch.inference.bundle import read_bundle
+from tests.stack.release import ANSWERS, SIGNAL, send_summary
 from tests.stack.test_trust import verified
 from tests.support import vibration
 
 
 def test_a_stack_from_before_the_key_life_cycle_opens_whole_and_proves_its_results(tmp_path):
+    """In 0.1.0, `pump` runs `pumps`, and has a result at the monitor and one in the outbox."""
     np.save(tmp_path / "record.npy", vibration().samples)
     publish = ["publish", "pump", tmp_path / "record.npy", "--rate", 25_600, "--unit", "g"]
     with Stack(tmp_path) as stack, tarfile.open(Path(__file__).with_name("0.1.0.tar.xz")) as old:
@@ -50,3 +49,35 @@ def test_a_stack_from_before_the_key_life_cycle_opens_whole_and_proves_its_resul
         ]
         assert verified(stack, tmp_path, last["id"])["notes"] == []
         assert stack.cli("ledger", "verify")["size"] == 8
+
+
+def holds(new, old):
+    """A later release may add fields, and change none."""
+    if isinstance(old, dict):
+        return all(holds(new[name], value) for name, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
+def test_a_stack_of_0_2_0_answers_as_it_did_and_carries_on(tmp_path, mosquitto):
+    with Stack(tmp_path) as stack, tarfile.open(Path(__file__).with_name("0.2.0.tar.xz")) as old:
+        old.extractall(stack.data_dir, filter="data")
+        kept = json.loads((stack.data_dir / ANSWERS).read_text())
+        stack.up()
+        for route, answer in kept["routes"].items():
+            assert holds(stack.api.get(route).json(), answer), route
+        reader = {"Authorization": f"Bearer {kept['token']}"}
+        assert stack.api.get("/me", headers=reader).json()["name"] == "reader"
+        assert read_bundle(stack.api.get("/models/starter@1/bundle").content).signature
+        [waveform, _] = kept["routes"]["/devices/pump/waveforms"]["items"]
+        assert stack.get(f"/waveforms/{waveform['id']}/plots")["envelope"]
+        assert verified(stack, tmp_path, waveform["id"])["fault"] == "outer_race"
+
+        stack.health("motor", 2)
+        send_summary(stack, kept["login"], 1.7)
+        assert stack.health("motor", 3)["attested_by"] == "gateway"
+        np.save(tmp_path / "record.npy", vibration(seconds=0.4).samples)
+        stack.cli("publish", "fan", tmp_path / "record.npy", *SIGNAL)
+        assert "4 of 20 records" in " ".join(stack.health("fan", 4)["evidence"])
+        stack.cli("ledger", "verify")

@@ -18,6 +18,6 @@ configMapGenerator:
       - SHAFTWATCH_CLOUD_URL=http://cloud:8002
       - SHAFTWATCH_PUBLIC_URL=https://monitor.shaftwatch.example
 images:
-  - {name: shaftwatch-service, newName: images.example/shaftwatch-service, newTag: 0.1.0}
-  - {name: shaftwatch-cloud, newName: images.example/shaftwatch-cloud, newTag: 0.1.0}
-  - {name: shaftwatch-postgres, newName: images.example/shaftwatch-postgres, newTag: 0.1.0}
+  - {name: shaftwatch-service, newName: images.example/shaftwatch-service, newTag: 0.2.0}
+  - {name: shaftwatch-cloud, newName: images.example/shaftwatch-cloud, newTag: 0.2.0}
+  - {name: shaftwatch-postgres, newName: images.example/shaftwatch-postgres, newTag: 0.2.0}

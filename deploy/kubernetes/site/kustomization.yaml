@@ -16,5 +16,5 @@ configMapGenerator:
       - SHAFTWATCH_CA_FILE=/ca/ca.crt
       - SHAFTWATCH_MQTT_HOST=broker
 images:
-  - {name: shaftwatch-service, newName: images.example/shaftwatch-service, newTag: 0.1.0}
+  - {name: shaftwatch-service, newName: images.example/shaftwatch-service, newTag: 0.2.0}
   - {name: eclipse-mosquitto, newTag: "2.0"}

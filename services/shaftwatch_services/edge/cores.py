@@ -19,7 +19,7 @@ _pool = ThreadPoolExecutor(MAX_THREADS - 1, "assessment")
 
 
 def assess_spread(subjects: Sequence[Subject], steps: int, cores: int | None = None) -> list[Case]:
-    """As `assess_cases`, on up to `cores` threads. Records with one memory stay on one, in order."""
+    """As `assess_cases`, on up to `cores` threads. One device's records stay on one, in order."""
     count = min(cores or os.cpu_count() or 1, MAX_THREADS, len(subjects) // MIN_SHARE)
     if count < 2:
         return assess_cases(subjects, steps)
