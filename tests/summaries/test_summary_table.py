@@ -56,3 +56,14 @@ def test_what_cannot_be_replayed_is_refused_in_one_line(tmp_path, header, option
     code, out, errors = run_in(tmp_path, *REPLAY, *option)
     assert (code, out, errors.count("\n")) == (2, "", 1)
     assert cause in errors
+
+
+@pytest.mark.parametrize(
+    ("rms", "peak"), [("mm/s RMS", "mm/s pk"), ("mm/srms", "mm/s p-p"), ("mm/s rms", "mm/s Peak")]
+)
+def test_a_unit_that_states_its_statistic_is_graded_by_its_rms_alone(tmp_path, rms, peak):
+    write(tmp_path, f"time,a ({rms}),b [{peak}],temperature (°C),rpm,label\n")
+    _, out, _ = run_in(tmp_path, *REPLAY, "--iso-group=2", "--support=rigid", "--json")
+    last = json.loads(out.splitlines()[-1])
+    assert (last["status"], last["iso_zone"], last["velocity_rms_mm_s"]) == ("warning", "C", 3.32)
+    assert [each["unit"] for each in last["signals"]] == [rms, peak, "°C"]

@@ -54,7 +54,7 @@ def judge_levels(
         alarmed = any(finding.level for finding in findings)
         if normal := baseline.ranges.get(_LEVEL):
             findings += _judge_rise(name, track, level_db - normal.top)
-            if track.statistic == "rms" and (key := _INDICATORS.get(scale.unit or "")):
+            if scale.rms and (key := _INDICATORS.get(scale.unit or "")):
                 rise_db = round(level_db - normal.typical, 2)
                 levels.indicators_db[key] = max(rise_db, levels.indicators_db.get(key, rise_db))
         if not track.missed:

@@ -1,5 +1,6 @@
 """What a signal's unit says about it, and its value in the one unit that its kind is kept in."""
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
@@ -24,6 +25,8 @@ _ZERO_F = 32.0
 _COLDEST_C = -100.0
 # Squares of anything smaller stay far within a float's range.
 _LARGEST = 1e15
+# Data sheets put the statistic in the unit: mm/s RMS, gRMS, in/s pk.
+_WITH_STATISTIC = re.compile(r"(.+?)[ _,(]*(rms|peak|0-pk?|pk-pk|pk|p-p|pp)\)?", re.I)
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class Scale:
     lowest: float = -_LARGEST
     rest: float = 0.0
     graded: bool = False
+    rms: bool = False
 
     @property
     def slight(self) -> float:
@@ -59,10 +63,13 @@ def scale_of(unit: str | None, statistic: Statistic) -> Scale:
     if degree := degree_k(unit):
         zero = _ZERO_C.get(unit.strip().lower(), 0.0) if degree == 1 else _ZERO_F
         return Scale("temperature", "°C", degree, zero, _COLDEST_C)
-    if (measured := quantity(unit)) in _VIBRATION:
+    bare, rms = unit, statistic == "rms"
+    if not quantity(unit) and (stated := _WITH_STATISTIC.fullmatch(unit)):
+        bare, rms = stated[1], rms and stated[2].lower() == "rms"
+    if (measured := quantity(bare)) in _VIBRATION:
         common, noise = _VIBRATION[measured]
-        factor, rms = conversion_factor(unit, common), statistic == "rms"
+        factor = conversion_factor(bare, common)
         if measured != "displacement" or factor < _LARGEST_SWING_UM:
             rest, graded = noise * (1 if rms else _CREST), rms and measured == "velocity"
-            return Scale("vibration", common, factor, lowest=0.0, rest=rest, graded=graded)
-    return Scale("load" if unit.strip().lower() in _LOADS else "other", unit)
+            return Scale("vibration", common, factor, lowest=0.0, rest=rest, graded=graded, rms=rms)
+    return Scale("load" if bare.strip().lower() in _LOADS else "other", unit)

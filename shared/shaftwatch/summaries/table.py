@@ -18,9 +18,11 @@ from shaftwatch.recordings.text import read_numbers
 from shaftwatch.recordings.timing import Role, role_of
 from shaftwatch.recordings.units import normalise_unit
 from shaftwatch.summaries.assessment import assess_summary
+from shaftwatch.summaries.scales import scale_of
 from shaftwatch.summaries.summary import Signal, Statistic, Summary, clean_name
 
 _PEAK = re.compile(r"peak|(?<![a-z])(pk|p2p|p-p)(?![a-z])", re.I)
+_BRACKETED = re.compile(r"(.+?) *[(\[](.+)[)\]]")
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,9 @@ def read_table(path: Path, *, unit: str | None = None, channel: str | None = Non
         check_file(path, MAX_TEXT_BYTES)
         for number, found in enumerate(read_numbers(path), 1):
             column = replace(found, name=clean_name(found.name) or f"column {number}")
+            column = _with_unit(column)
             # A column with a unit may well rise from row to row, and still be no axis.
-            role = role_of(found, alone=bool(found.unit))
+            role = role_of(found, alone=bool(column.unit))
             if "rpm" in (column.name.lower(), (column.unit or "").lower()):
                 speed = column
             elif role is Role.CHANNEL:
@@ -72,6 +75,14 @@ def read_table(path: Path, *, unit: str | None = None, channel: str | None = Non
         if count > 1:
             raise InputError(f"{count} columns are named {name!r}: give each its own name")
     return Table(signals, speed, skipped)
+
+
+def _with_unit(column: Column) -> Column:
+    """A summary has units that a waveform has not, such as mm/s RMS."""
+    parts = None if column.unit else _BRACKETED.fullmatch(column.name)
+    if parts and scale_of(parts[2], "rms").kind != "other":
+        return replace(column, name=parts[1], unit=parts[2])
+    return column
 
 
 def _statistic(name: str) -> Statistic:
