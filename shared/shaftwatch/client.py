@@ -38,8 +38,9 @@ class Device:
         ca_file: str | Path | None = None,
         timeout_s: float = 30,
     ) -> None:
+        scid = scid_of(did)
         with blaming(key_file):
-            signer = Signer(scid_of(did), key_id, from_pem(Path(key_file).read_bytes()))
+            signer = Signer(scid, key_id, from_pem(Path(key_file).read_bytes()))
         address = BrokerAddress.parse(broker, None if ca_file is None else Path(ca_file))
         self._publisher, self._timeout_s = Publisher(address), timeout_s
         self._stream = self._publisher.open(signer)
@@ -82,12 +83,16 @@ class Device:
 def _recording(
     samples: ArrayLike, rate_hz: float, unit: str, channels: Sequence[str] | None
 ) -> Recording:
-    values = np.asarray(samples, np.float32)
+    try:
+        values = np.asarray(samples, np.float32)
+    except (ValueError, TypeError):
+        raise InputError("samples must be numbers, and as many in each row") from None
     if values.ndim == 1:
         values = values[:, None]
     if values.ndim != 2 or not 0 < values.shape[1] < len(values):
         raise InputError(f"samples must be (samples,) or (samples, channels), not {values.shape}")
-    names = tuple(channels or map(str, range(values.shape[1])))
+    given = [channels] if isinstance(channels, str) else channels
+    names = tuple(map(str, range(values.shape[1]) if given is None else given))
     if len(names) != values.shape[1]:
         raise InputError(f"{len(names)} channels are named, and the samples have {values.shape[1]}")
     if not 0 < rate_hz < math.inf:
