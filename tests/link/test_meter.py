@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from shaftwatch.link.counter import Counter
 from shaftwatch.link.examples import measure
 from shaftwatch.link.features import column
 from shaftwatch.link.limits import LinkLimits
@@ -142,3 +143,10 @@ def test_any_packets_give_metrics_that_are_possible(packets):
         assert not step.packet_error_rate < 0
         assert not step.packet_error_rate > 1
         assert not step.delay_s < 0
+
+
+def test_a_late_number_was_skipped_only_if_it_follows_the_first_that_was_heard():
+    counter = Counter()
+    for seq in (254, 1):
+        counter.count(Packet(0, seq, 8))
+    assert [counter.skipped(Packet(0, seq, 8)) for seq in (253, 255, 0)] == [False, True, True]

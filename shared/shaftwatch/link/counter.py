@@ -19,7 +19,10 @@ _SEEN_MASK = (1 << WINDOW) - 1
 
 @dataclass(slots=True)
 class Counter:
-    """Bit n of `seen` is the number n before `newest`. `stray` may be a restart's first number."""
+    """Bit n of `seen` is the number n before `newest`. `stray` may be a restart's first number.
+
+    `span` is how far `newest` is past the first number that was heard, up to the window.
+    """
 
     epoch: str | None = None
     newest: int | None = None
@@ -28,6 +31,7 @@ class Counter:
     stray: int | None = None
     paced_s: float = 0.0
     paced: float = 0.0
+    span: int = WINDOW
 
     def count(self, packet: Packet) -> int | None:
         """By how much the packet moves the count on: 0 for a late one, and None for a repeat."""
@@ -59,12 +63,17 @@ class Counter:
             return self._advance(seq, now_s, ahead, waited_s)
         return self._strayed(seq, now_s, modulus)
 
+    def skipped(self, packet: Packet) -> bool:
+        """Whether a late packet was missed, and is not from before the first that was heard."""
+        return ((self.newest or 0) - (packet.seq or 0)) % (1 << (packet.seq_bits or 64)) < self.span
+
     def _could_send(self, waited_s: float) -> float:
         return PACE_MARGIN * waited_s * self.paced / self.paced_s if self.paced_s else 0.0
 
     def _advance(self, seq: int, now_s: float, ahead: int, waited_s: float) -> int:
         self.seen = (self.seen << min(ahead, WINDOW) | 1) & _SEEN_MASK
         self.newest, self.newest_s, self.stray = seq, now_s, None
+        self.span = min(self.span + ahead, WINDOW)
         self.paced_s = self.paced_s * _PACE_MEMORY + waited_s
         self.paced = self.paced * _PACE_MEMORY + ahead
         return ahead
@@ -76,11 +85,12 @@ class Counter:
             return None
         if ahead is not None and ahead <= BURST:
             self._start(seq, now_s)
-            self.seen |= 1 << ahead
+            self.seen, self.span = self.seen | 1 << ahead, ahead
             return ahead
         self.stray = seq
         return 1
 
     def _start(self, seq: int, now_s: float) -> int:
         self.newest, self.newest_s, self.seen, self.stray = seq, now_s, 1, None
+        self.span = 0
         return 1
