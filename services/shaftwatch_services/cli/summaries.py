@@ -25,12 +25,15 @@ def life_of(item: Item) -> str | None:
 
 
 def level_of(item: Item) -> str | None:
-    levels = [channel["rms"] for channel in item["channels"]]
-    return f"{max(levels):.3g} {item['unit'] or ''}".strip() if levels else None
+    """The highest channel's RMS or, of a summary, the highest RMS velocity."""
+    if levels := [channel["rms"] for channel in item["channels"]]:
+        return f"{max(levels):.3g} {item['unit'] or ''}".strip()
+    velocity = item["velocity_rms_mm_s"]
+    return None if velocity is None else f"{velocity:.3g} mm/s"
 
 
 def losses(frames: Item) -> str:
-    counts = {**frames["refused"], "missing": frames["missing"], "duplicates": frames["duplicates"]}
+    counts = frames["refused"] | {k: frames.get(k) for k in ("missing", "duplicates", "ignored")}
     return ", ".join(f"{reason} {count}" for reason, count in counts.items() if count) or "none"
 
 
@@ -137,7 +140,7 @@ def _verdict(item: Item) -> dict[str, str | None]:
         "Fault": item["fault"],
         "Evidence": "\n".join(item["evidence"]),
         "Advice": item["advice"],
-        "RMS": level_of(item),
+        "RMS": level_of(item) if item["channels"] else None,
         "Velocity": None if velocity is None else f"{velocity:.3g} mm/s RMS{in_zone}",
         "Speed": None if rpm is None else f"{rpm:.0f} rpm, found in the signal",
     } | ({"Signals": "\n".join(map(_signal, item["signals"]))} if item.get("signals") else {})

@@ -171,9 +171,11 @@ def _reading(
     *,
     anomalous: bool,
 ) -> SignalReading:
+    # A mapping's scale leaves an error in the last digits, as in 3.7600000000000002.
+    value = None if track.problem or track.value is None else float(f"{track.value:.15g}")
     return SignalReading(
         name=name,
-        value=None if track.problem else track.value,
+        value=value,
         unit=track.unit,
         age_s=round(max(time_s - track.time_s, 0), 3) if track.values and track.missed else 0.0,
         baseline=float(f"{track.scale.sent(deviation.baseline):.6g}") if deviation else None,
