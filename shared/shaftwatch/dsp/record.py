@@ -96,7 +96,8 @@ class _Average:
     """One trace's segments, and the sums of their spectra."""
 
     def __init__(self, trace: Trace) -> None:
-        samples, wanted = trace.samples, max(round(trace.segment_s * trace.rate_hz), 2)
+        samples = trace.samples
+        wanted = max(round(min(trace.segment_s * trace.rate_hz, len(samples))), 2)
         count = round(2 * len(samples) / wanted) - 1 if len(samples) >= 1.5 * wanted else 1
         size = fft.prev_fast_len(wanted if count > 1 else len(samples), real=True)
         starts = (index * (len(samples) - size) // max(count - 1, 1) for index in range(count))

@@ -47,8 +47,8 @@ class Decoder:
             return self._sparkplug(message, levels, outcome), False
         metadata = pattern == mapping.metadata_topic
         if mapping.format == "binary" and not metadata:
-            return [Item(read_binary(message.payload, mapping), levels)], False
-        whole = Item(read_json(message.payload), levels)
+            return [Item(read_binary(message.payload, mapping), message.topic, levels)], False
+        whole = Item(read_json(message.payload), message.topic, levels)
         if not mapping.each or metadata:
             return [whole], metadata
         elements = whole.fresh(mapping.each)
@@ -57,7 +57,7 @@ class Decoder:
                 "unmapped", f"{mapping.each} finds no list in {shown(whole.document)}"
             )
         _check_count(len(elements))
-        return [Item(element, levels) for element in elements], False
+        return [Item(element, message.topic, levels) for element in elements], False
 
     def _sparkplug(self, message: Message, levels: dict[str, str], outcome: Outcome) -> list[Item]:
         session, kind = self._session, message.topic.split("/")[2][1:]
@@ -88,7 +88,7 @@ class Decoder:
             if birth:
                 birth.hold(values)
                 held = sparkplug.nested(birth.values | values)
-            items.append(Item(sparkplug.nested(values | seq), levels, held))
+            items.append(Item(sparkplug.nested(values | seq), message.topic, levels, held))
         if not items:
             outcome.ignored.append("it has no metrics")
         return items

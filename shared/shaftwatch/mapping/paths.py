@@ -44,6 +44,7 @@ class Item:
     """A decoded payload, or one element of it. `held` adds what earlier messages said."""
 
     document: object
+    topic: str
     levels: Mapping[str, str]
     held: object = None
 

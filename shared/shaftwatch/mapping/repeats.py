@@ -19,10 +19,13 @@ class Recent:
 
     entries: bytes = b""
 
-    def repeats(self, message: Message, mapping: SensorMapping) -> bool:
-        """A steady reading is the same bytes each time, unless it is dated or numbered."""
-        hasher = blake2b(message.topic.encode() + b"\0", digest_size=8)
-        hasher.update(message.payload)
+    def repeats(self, message: Message, mapping: SensorMapping, said: bytes | None) -> bool:
+        """A steady reading is the same bytes each time, unless it is dated or numbered.
+
+        `said` is what the mapping reads in it, and stands for its topic and bytes if it is given.
+        """
+        hasher = blake2b(said or message.topic.encode() + b"\0", digest_size=8)
+        hasher.update(b"" if said else message.payload)
         digest = hasher.digest()
         if (place := self.entries.rfind(digest)) >= 0 and not place % _ENTRY.size:
             age_s = message.arrived_s - _ENTRY.unpack_from(self.entries, place)[1]

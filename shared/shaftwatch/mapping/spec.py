@@ -80,6 +80,12 @@ class SignalSource(Part, frozen=True):
     scale: Finite = 1.0
     add: Finite = 0.0
     statistic: Statistic = "rms"
+    topic_end: Text | None = Field(
+        None, description="Read it only on topics with these last levels."
+    )
+
+    def is_on(self, topic: str) -> bool:
+        return self.topic_end is None or f"/{topic}".endswith(f"/{self.topic_end.lstrip('/')}")
 
 
 class Radio(Part, frozen=True):

@@ -15,7 +15,7 @@ from shaftwatch.mapping.outcome import Measurement, Message, Outcome
 from shaftwatch.mapping.paths import Item, to_number
 from shaftwatch.mapping.refusals import UnusableError, shown
 from shaftwatch.mapping.repeats import Recent
-from shaftwatch.mapping.spec import SensorMapping
+from shaftwatch.mapping.spec import SensorMapping, SignalSource
 from shaftwatch.recordings.recording import Recording
 from shaftwatch.recordings.units import normalise_unit
 from shaftwatch.summaries.summary import Signal, Summary
@@ -74,12 +74,14 @@ class Translator:
         if message.retained:
             outcome.ignored.append("it is a retained message, of unknown age")
             return outcome
-        outcome.duplicate = self._progress.recent.repeats(message, self._mapping)
+        unread = None
         try:
             items, metadata = self._decoder.decode(message, outcome)
         except UnusableError as error:
-            self._refuse(error, outcome)
-            items = []
+            items, unread = [], error
+        outcome.duplicate = self._progress.recent.repeats(message, self._mapping, self._said(items))
+        if unread:
+            self._refuse(unread, outcome)
         for item in items:
             try:
                 self._note_packet(item, message, len(items), outcome)
@@ -113,6 +115,21 @@ class Translator:
             if self._joiner:
                 self._joiner.interrupt("the next message was refused")
 
+    def _said(self, items: list[Item]) -> bytes | None:
+        """Of numbered summaries. Copies that came by several gateways differ in all the rest."""
+        mapping = self._mapping
+        if mapping.waveform or not mapping.seq or not items:
+            return None
+        paths = (mapping.seq, mapping.radio.boot, mapping.time, mapping.when, mapping.rpm)
+        with suppress(UnusableError):
+            said = [
+                [path and item.fresh(path) for path in paths]
+                + [_fresh(item, source) for source in mapping.signals.values()]
+                for item in items
+            ]
+            return None if any(each[0] is None for each in said) else repr(said).encode()
+        return None
+
     def _note_packet(self, item: Item, message: Message, items: int, outcome: Outcome) -> None:
         """A message is one packet, unless its items are numbered each for itself."""
         mapping, radio = self._mapping, self._mapping.radio
@@ -143,8 +160,10 @@ class Translator:
         outcome.packets.append(packet)
         if seq is None or outcome.duplicate:
             return
-        newest, step = self._progress.counter.newest, self._progress.counter.count(packet)
-        outcome.missing += 0 if step is None else min(step - 1, MAX_GAP)
+        counter = self._progress.counter
+        newest, step = counter.newest, counter.count(packet)
+        if step is not None and (step or counter.skipped(packet)):
+            outcome.missing += min(step - 1, MAX_GAP)
         follows = newest is not None and (seq - newest) % (1 << (mapping.seq_bits or 0)) == 1
         if self._joiner and not follows:
             self._joiner.interrupt("the next message's number does not follow")
@@ -180,11 +199,13 @@ class Translator:
         wanted = ("waveform.channels", "waveform.samples", "signals")
         paths = [path for name, path in self._mapping.paths() if name.startswith(wanted)]
         where = f" at {paths[0]}" + " or the other paths" * (len(paths) > 1) if paths else ""
+        if any(source.topic_end for source in self._mapping.signals.values()):
+            where = f" for a signal on {shown(item.topic)}"
         return f"it has nothing{where}: it is {shown(item.document)}"
 
     def _summary(self, item: Item) -> Summary | None:
         sources = self._mapping.signals
-        if all(item.fresh(source.path) is None for source in sources.values()):
+        if all(_fresh(item, source) is None for source in sources.values()):
             return None
         return Summary(
             tuple(
@@ -195,7 +216,7 @@ class Translator:
                     source.statistic,
                 )
                 for name, source in sources.items()
-                if (value := item.find(source.path)) is not None
+                if source.is_on(item.topic) and (value := item.find(source.path)) is not None
             )
         )
 
@@ -218,6 +239,10 @@ class Translator:
         measured_s = clock.date(said_s, arrived_s, mapping.max_delay_s, uptime)
         error_s = None if uptime or clock.shift_s is None else -clock.shift_s
         return Measurement(content, measured_s, error_s, rpm, messages)
+
+
+def _fresh(item: Item, source: SignalSource) -> object:
+    return item.fresh(source.path) if source.is_on(item.topic) else None
 
 
 def _number(fact: float | str | None) -> float | None:
