@@ -2,7 +2,7 @@
 
 python -m benchmarks.faults [FAULT ...] [--kills 50] [--seconds 30] [--seed 0]
 
-The faults are kills, cut-off, restarts, disk, overload and flood. `disk` mounts small file
+The faults are kills, cut-off, restarts, disk, outage, overload and flood. `disk` mounts small file
 systems, so run it under `unshare --mount`, as root or with `--map-root-user`.
 """
 
@@ -19,13 +19,13 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from benchmarks.floods import flood, overload
+from benchmarks.floods import flood, outage, overload
 from benchmarks.postgres import Postgres, find_initdb
 from benchmarks.stack import Stack, until
 from benchmarks.wear import Load, edge_rows
 
 SERVICES = ("edge", "monitor", "registry", "cloud")
-FAULTS = ("kills", "cut-off", "restarts", "disk", "overload", "flood")
+FAULTS = ("kills", "cut-off", "restarts", "disk", "outage", "overload", "flood")
 MACHINES, LIFE = 4, 300
 DISK_MIB = 64
 
@@ -58,7 +58,7 @@ def crash_database(load: Load, server: Postgres, records: int) -> None:
 
 
 def kills(stack: Stack, times: int, luck: random.Random) -> dict[str, Any]:
-    victims = luck.choices(SERVICES, k=times)
+    victims = luck.sample((SERVICES * times)[:times], times)
     with Load(stack, MACHINES, LIFE, rounds_per_s=5) as load:
         kill(load, victims, luck)
     return {**Counter(victims), **load.compare()}
@@ -158,6 +158,7 @@ def run(fault: str, arguments: argparse.Namespace) -> dict[str, Any]:
             "cut-off": lambda: cut_off(stack, 150),
             "restarts": lambda: restarts(stack, server, 5, luck),
             "disk": lambda: disk(stack, seconds),
+            "outage": lambda: outage(stack),
             "overload": lambda: overload(stack, seconds),
             "flood": lambda: {kind: flood(stack, kind, seconds) for kind in ("signed", "mapped")},
         }[fault]()

@@ -84,6 +84,23 @@ def _records(stack: Stack, senders: Sequence[Sender]) -> int:
     return sum(stack.get(f"/devices/{sender.did}/health")["records"] for sender in senders)
 
 
+def _account(stack: Stack, senders: Sequence[Sender]) -> dict[str, int]:
+    """Returns once every message has a result, or is counted as missing."""
+    until(lambda: not edge_rows(stack, "SELECT 1 FROM edge_siding LIMIT 1"), 900)
+    # A gap shows when the next message comes.
+    send(senders, len(senders))
+    sent = sum(sender.sent for sender in senders)
+
+    def accounted() -> dict[str, int] | None:
+        counts = [stack.get(f"/devices/{sender.did}")["frames"] for sender in senders]
+        stored, missing = _records(stack, senders), sum(each["missing"] for each in counts)
+        shed = sum(each["refused"].get("flooding", 0) for each in counts)
+        found = {"sent": sent, "stored": stored, "missing": missing, "shed": shed}
+        return found if stored + missing == sent else None
+
+    return until(accounted, 300)
+
+
 def _under_load(stack: Stack, senders: Sequence[Sender], seconds: float) -> dict[str, Any]:
     """Measure the edge's rate on a backlog, offer a multiple of it, and account for everything."""
     with closing(Publisher(broker_of(stack))) as publisher:
@@ -107,22 +124,10 @@ def _under_load(stack: Stack, senders: Sequence[Sender], seconds: float) -> dict
             sending.result()
         lasted_s, memory = watching.result()
         _confirmation_s(publisher, quiet)
-    until(lambda: not edge_rows(stack, "SELECT 1 FROM edge_siding LIMIT 1"), 900)
-    # A gap shows when the next message comes.
-    send(senders, len(senders))
-    sent = sum(sender.sent for sender in senders)
-
-    def accounted() -> dict[str, int] | None:
-        counts = [stack.get(f"/devices/{sender.did}")["frames"] for sender in senders]
-        stored, missing = _records(stack, senders), sum(each["missing"] for each in counts)
-        shed = sum(each["refused"].get("flooding", 0) for each in counts)
-        found = {"sent": sent, "stored": stored, "missing": missing, "shed": shed}
-        return found if stored + missing == sent else None
-
     return {
         "capacity_per_s": round(capacity),
         "offered_per_s": round(rate * seconds / lasted_s),
-        **until(accounted),
+        **_account(stack, senders),
         "others_median_s": round(median(delays_s), 2),
         "others_worst_s": round(max(delays_s), 2),
         **memory,
@@ -148,3 +153,27 @@ def overload(stack: Stack, seconds: float) -> dict[str, Any]:
 def flood(stack: Stack, kind: str, seconds: float) -> dict[str, Any]:
     """One device does, which is `signed` or `mapped`."""
     return _under_load(stack, [Sender(stack, kind, 1.28 if kind == "signed" else 0.16)], seconds)
+
+
+def outage(stack: Stack) -> dict[str, Any]:
+    """With the edge away, the broker crashes after a save; and then its queue runs over."""
+    early, late, many = (Sender(stack, "signed", 1.28) for _ in range(3))
+    send([early, late, many], 3)
+    stack.health(many.did)
+    stack.stop("edge")
+    saved, sent_at = stack.data_dir / "broker/mosquitto.db", time.time()
+    send([early], 100)
+    until(lambda: saved.exists() and saved.stat().st_mtime > sent_at + 2)
+    send([late], 100)
+    stack.crash("broker")
+    stack.serve("broker")
+    send([many], 5000)
+    broker_mb = stack.process("broker").memory_info().rss // 10**6
+    stack.serve("edge")
+    stack.health(many.did, 1000)
+    return {
+        "before_the_save": _account(stack, [early]),
+        "after_the_save": _account(stack, [late]),
+        "too_many": _account(stack, [many]),
+        "broker_mb": broker_mb,
+    }

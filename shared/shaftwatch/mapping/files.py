@@ -12,6 +12,8 @@ from shaftwatch.mapping.spec import Burst, Part, Radio, SensorMapping, SignalSou
 from shaftwatch.recordings.files import MIB, blaming, check_file, read_lines
 
 _EXAMPLES = Path(__file__).with_name("examples")
+# tomllib's time and memory grow with the square of a dotted key's length.
+_MAX_DOTS = 4096
 _PARTS: dict[str, type[Part]] = {
     "above every [table]": SensorMapping,
     "under [waveform]": Waveform,
@@ -38,6 +40,8 @@ def read_mapping(file_or_example: str) -> SensorMapping:
 
 
 def parse_mapping(text: str) -> SensorMapping:
+    if text.count(".") > _MAX_DOTS:
+        raise InputError(f"it has more than {_MAX_DOTS:,} dots, far more than any mapping needs")
     try:
         mapping = SensorMapping.model_validate(tomllib.loads(text))
     except ValidationError as error:

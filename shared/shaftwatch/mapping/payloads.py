@@ -10,6 +10,8 @@ from shaftwatch.mapping.spec import Encoding, SensorMapping
 
 # The key under which a binary payload's document has all that follows its header.
 REST = "_rest"
+# Each takes up to 200 bytes once it is read, and as few as two in the message.
+MAX_CONTAINERS = 500_000
 
 
 def dtype_of(encoding: Encoding, mapping: SensorMapping) -> np.dtype[np.generic]:
@@ -17,6 +19,8 @@ def dtype_of(encoding: Encoding, mapping: SensorMapping) -> np.dtype[np.generic]
 
 
 def read_json(payload: bytes) -> object:
+    if len(payload) > MAX_CONTAINERS < payload.count(b"[") + payload.count(b"{"):
+        raise UnusableError("oversized", f"it has more than {MAX_CONTAINERS:,} lists and objects")
     try:
         # Firmware in C often sends a string's closing NUL along.
         return from_json(payload.removeprefix(BOM_UTF8).rstrip(b"\0"), cache_strings="keys")

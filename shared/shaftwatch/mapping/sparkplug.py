@@ -33,31 +33,39 @@ _METRIC_FIELDS = {
     "bytes_value": (16, "BYTES"),
 }
 _PAYLOAD_FIELDS = {"timestamp": (1, "UINT64"), "metrics": (2, "MESSAGE"), "seq": (3, "UINT64")}
+# An outline leaves each metric unread, and so counts them in a fraction of the memory.
+_MESSAGES = {
+    "Metric": _METRIC_FIELDS,
+    "Payload": _PAYLOAD_FIELDS,
+    "Outline": {"metrics": (2, "BYTES")},
+}
 _SIGNED_BITS = {1: 8, 2: 16, 3: 32, 4: 64}
 _BOOLEAN = 11
 _ARRAYS = dict(enumerate(("i1", "<i2", "<i4", "<i8", "u1", "<u2", "<u4", "<u8", "<f4", "<f8"), 22))
 
 
 @cache
-def payload_class() -> Any:
+def payload_class(message_name: str = "Payload") -> Any:
     """Loaded on first use, so an edge with no Sparkplug sensor never imports protobuf."""
     from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
     kinds = descriptor_pb2.FieldDescriptorProto
     file = descriptor_pb2.FileDescriptorProto(name="sparkplug_b.proto")
-    for name, fields in (("Metric", _METRIC_FIELDS), ("Payload", _PAYLOAD_FIELDS)):
+    for name, fields in _MESSAGES.items():
         message = file.message_type.add(name=name)
         for label, (number, kind) in fields.items():
             added = message.field.add(name=label, number=number, label=kinds.LABEL_OPTIONAL)
             added.type = kinds.Type.Value(f"TYPE_{kind}")
+            if label == "metrics":
+                added.label = kinds.LABEL_REPEATED
             if kind == "MESSAGE":
-                added.label, added.type_name = kinds.LABEL_REPEATED, ".Metric"
+                added.type_name = ".Metric"
             if label.endswith("_value"):
                 added.oneof_index = 0
     file.message_type[0].oneof_decl.add(name="value")
     pool = descriptor_pool.DescriptorPool()
     pool.Add(file)
-    return message_factory.GetMessageClass(pool.FindMessageTypeByName("Payload"))
+    return message_factory.GetMessageClass(pool.FindMessageTypeByName(message_name))
 
 
 def rebirth_request(now_s: float) -> bytes:
@@ -90,12 +98,11 @@ def parse(payload: bytes) -> Any:
     from google.protobuf.message import DecodeError
 
     try:
-        parsed = payload_class().FromString(payload)
+        if len(payload_class("Outline").FromString(payload).metrics) > MAX_METRICS:
+            raise UnusableError("oversized", f"it has more than {MAX_METRICS:,} metrics")
+        return payload_class().FromString(payload)
     except DecodeError:
         raise UnusableError("malformed", "it is not a Sparkplug B payload") from None
-    if len(parsed.metrics) > MAX_METRICS:
-        raise UnusableError("oversized", f"it has more than {MAX_METRICS:,} metrics")
-    return parsed
 
 
 def read_birth(parsed: Any, arrived_s: float) -> Birth:

@@ -4,6 +4,7 @@ import csv
 import re
 import unicodedata
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -17,6 +18,8 @@ from shaftwatch.recordings.listing import MAX_HEADER_LINE, Row, number, optional
 
 MAX_LIST_BYTES = 64 * MIB
 MAX_DEVICES = 200_000
+# A whole sheet of a spreadsheet, with its empty rows.
+_MAX_LINES = 1 << 20
 
 _SEPARATORS = ",;\t|"
 _REMARKS = ("# ", "```")
@@ -47,7 +50,9 @@ class DeviceList:
 
 def read_device_list(path: Path, max_devices: int = MAX_DEVICES) -> DeviceList:
     check_file(path, MAX_LIST_BYTES)
-    lines = list(read_lines(path, "CSV in UTF-8"))
+    lines = list(islice(read_lines(path, "CSV in UTF-8"), _MAX_LINES + 1))
+    if len(lines) > _MAX_LINES:
+        raise InputError(f"it has over {_MAX_LINES:,} lines, for at most {max_devices:,} devices")
     header_line, separator, headings = _find_header(lines)
     columns = list(map(_column, headings))
     if twice := [field for field in _FIELDS if columns.count(field) > 1]:
