@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from shaftwatch.errors import InputError, UnavailableError
+from shaftwatch_services.cli import edges
 from shaftwatch_services.cli.key_options import (
     KeepPreRotating,
     LastEpoch,
@@ -18,7 +19,8 @@ from shaftwatch_services.cli.key_options import (
 from shaftwatch_services.cli.options import DeviceName, Json, answer
 
 device_app = Typer()
-edge_app = Typer(help="Look after the edge's own key.")
+edge_app = Typer(help="Enrol edges, give them sites and lines, and look after their keys.")
+edge_app.add_typer(edges.app)
 
 
 @device_app.command()

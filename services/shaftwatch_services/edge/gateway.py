@@ -5,6 +5,7 @@ import time
 from paho.mqtt.matcher import MQTTMatcher
 
 from shaftwatch.mapping.spec import SensorMapping
+from shaftwatch.messages import topics
 from shaftwatch.mqtt.link import Link
 from shaftwatch_services.runtime.directory.sensors import mappings_of
 from shaftwatch_services.runtime.directory.view import View
@@ -23,6 +24,9 @@ class Gateway:
         self.listening_since_s = 0.0
         # The registry's revision up to which every sensor is heard.
         self.revision = 0
+        # The devices that this edge listens to, as of a revision of the registry. None is all.
+        self._heard: frozenset[str] | None = None
+        self.duties_revision = 0
         # No unfinished record is overdue before this.
         self.expires_s = 0.0
 
@@ -38,7 +42,14 @@ class Gateway:
             self.listening_since_s = time.time()
         self._connected = self._link.problem is None
         if self._complete and self._link.listening and not self._link.refused:
-            self.revision = view.revision
+            self.revision = min(view.revision, self.duties_revision)
+            if self._heard is None:
+                self.revision = view.revision
+
+    def narrow(self, view: View, heard: frozenset[str] | None) -> None:
+        """Listen to these devices only, signed or mapped."""
+        self._heard = heard
+        self._route(view)
 
     def sensor_on(self, topic: str) -> str | None:
         """Its SCID. The registry has seen to it that no two sensors share a topic."""
@@ -65,4 +76,8 @@ class Gateway:
         self._matcher = MQTTMatcher()  # type: ignore[no-untyped-call]
         for topic, scid in routes.items():
             self._matcher[topic] = scid
-        self._link.listen_to(routes.keys())
+        if (heard := self._heard) is None:
+            self._link.listen_to(routes.keys())
+        else:
+            frames = {topics.FRAMES + scid for scid in heard}
+            self._link.listen_to(frames | {t for t, scid in routes.items() if scid in heard})

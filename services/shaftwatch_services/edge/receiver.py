@@ -15,6 +15,7 @@ from shaftwatch_services.edge.intake import Intake
 from shaftwatch_services.edge.quarantine import Arrival
 from shaftwatch_services.edge.retained import RetainedHealth
 from shaftwatch_services.edge.shadows import Shadows
+from shaftwatch_services.edge.share import Share
 from shaftwatch_services.edge.siding import Siding
 from shaftwatch_services.edge.sync import Knowledge, Sync
 from shaftwatch_services.runtime.database import Database
@@ -44,10 +45,10 @@ class Receiver:
         self._siding, self._folder = Siding(), settings.folder("edge")
         self.records = 0
         self._logged: str | None = link.problem
-        link.subscribe(topics.FRAMES + "+")
         self.gateway = Gateway(link)
         # From the stored view first, so that a sensor which has gone since is unsubscribed from.
         self.gateway.follow(sync.knowledge.view)
+        self.share = Share(database, link, edge_did, self.gateway, self._retained, self._siding)
 
     @property
     def connected(self) -> bool:
@@ -73,10 +74,11 @@ class Receiver:
         self._logged = self._link.problem
 
     def _receive(self) -> None:
-        messages = self._link.poll(0) if self._siding.occupied else self._gathering.poll(_POLL_S)
+        stored = self.share.step(self._sync.knowledge.view) or self._siding.occupied
+        messages = self._link.poll(0) if stored else self._gathering.poll(_POLL_S)
         knowledge, now = self._sync.knowledge, time.time()
         self.gateway.follow(knowledge.view)
-        waiting = messages or self._siding.occupied
+        waiting = messages or stored
         if not waiting and knowledge is self._applied and now < self.gateway.expires_s:
             return
         clock_offset_s = time.time() - time.monotonic()
@@ -86,6 +88,7 @@ class Receiver:
         ]
         owned = [(self._owner(message.topic, knowledge), message) for message in arrived]
         with self._database.write() as connection:
+            owned = self.share.sort(connection, knowledge.view, owned)
             intake = Intake(connection, knowledge, self._edge_did, self._settings, self._shadows)
             if knowledge is not self._applied:
                 for arrival in quarantine.release(connection, knowledge):

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from sqlalchemy import select
 
@@ -26,6 +26,10 @@ class RetainedHealth:
 
     def heard(self, scids: Iterable[str]) -> None:
         self._heard_at |= dict.fromkeys(scids, time.monotonic())
+
+    def keep_only(self, is_own: Callable[[str], bool]) -> None:
+        """Another edge speaks for the others."""
+        self._heard_at = {scid: at for scid, at in self._heard_at.items() if is_own(scid)}
 
     def step(self, view: View) -> None:
         connected, now = self._link.problem is None, time.monotonic()

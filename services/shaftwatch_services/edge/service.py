@@ -2,6 +2,7 @@
 
 from shaftwatch.ledger.quorum import Quorum
 from shaftwatch.mqtt.link import Link
+from shaftwatch_services.edge.handover import Handover
 from shaftwatch_services.edge.keys import session_id
 from shaftwatch_services.edge.metrics import measure
 from shaftwatch_services.edge.models import Models
@@ -39,10 +40,11 @@ def serve(settings: Settings) -> None:
     link = Link(credentials.broker("edge"), session_id(credentials))
     did = credentials.identity().did
     receiver = Receiver(database, link, sync, did, settings, uplink.wake)
+    handover = Handover(database, monitor, signer, receiver.share, link, settings.state_every_s)
     waveforms = WaveformUplink(database, monitor, signer)
     orders = Orders(database, monitor, signer, link.broker)
     steps = (sync.follow_ledger, sync.follow_models, uplink.step, waveforms.step, orders.step)
-    loops = [Loop(receiver.step, finish=link.close), *map(Loop, steps)]
+    loops = [Loop(receiver.step, finish=link.close), *map(Loop, (*steps, handover.step))]
 
     def problems() -> list[str]:
         found = [link.problem, *(loop.problem for loop in loops), follower.waiting]

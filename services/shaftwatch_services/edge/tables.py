@@ -198,3 +198,25 @@ pieces = Table(
     Column("place", Integer, primary_key=True),
     Column("samples", LargeBinary, nullable=False),
 )
+
+# The devices that are this edge's, or about to be, as in share.py. The row `+` says whether it
+# serves all others too.
+duties = Table(
+    "edge_duties",
+    metadata,
+    Column("scid", Text, primary_key=True),
+    Column("term", BigInteger, nullable=False),
+    Column("stage", Text, nullable=False),
+    Column("seized", Boolean, nullable=False),
+)
+
+# Messages that came before their device's state did.
+early = Table(
+    "edge_early",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("scid", Text, nullable=False, index=True),
+    Column("topic", Text, nullable=False),
+    Column("arrived_s", Double, nullable=False),
+    Column("payload", LargeBinary, nullable=False),
+)

@@ -3,14 +3,16 @@
 import time
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Request, params
+from fastapi import APIRouter, Depends, Request, Response, params
 
+from shaftwatch.messages.duties import Duties, Standing, States, StateWanted
 from shaftwatch.messages.envelope import Envelope
 from shaftwatch.messages.orders import Order, OrdersDone
 from shaftwatch.messages.results import Batch, EdgeReport
 from shaftwatch.messages.waveforms import Waveform
 from shaftwatch_services.monitor import orders, waveforms
 from shaftwatch_services.monitor.edges import Edges
+from shaftwatch_services.monitor.holdings import Holdings
 from shaftwatch_services.monitor.results import Results
 from shaftwatch_services.monitor.schemas import BrokerLogin, Edge
 from shaftwatch_services.runtime.credentials import Credentials
@@ -33,7 +35,7 @@ def edge_routes(
 ) -> APIRouter:
     router = APIRouter(tags=["edges"])
 
-    @router.get("/edges", summary="Edges, with the frames that they refused")
+    @router.get("/edges", summary="Edges, with what they serve and what they refused")
     def list_edges() -> Page[Edge]:
         return Page(items=edges.all(follower.view))
 
@@ -55,7 +57,7 @@ def edge_routes(
 def delivery_routes(
     database: Database, follower: Follower, results: Results, edges: Edges
 ) -> APIRouter:
-    router = APIRouter(prefix="/edges", tags=["edges"])
+    router, holdings = APIRouter(prefix="/edges", tags=["edges"]), Holdings(database)
 
     def view_for(envelope: Envelope) -> View:
         view = follower.view
@@ -83,6 +85,24 @@ def delivery_routes(
         waveform = opened(Waveform, body)[1]
         with database.write() as connection:
             waveforms.store(connection, waveform, body)
+
+    @router.post("/duties", summary="Fetch the devices to serve")
+    def give_duties(body: RawBody) -> Duties:
+        """For edges. The body is a COSE_Sign1 around the version of the duties that it has."""
+        edge, standing = opened(Standing, body)
+        return holdings.duties(follower.view, edge, standing, time.time())
+
+    @router.post("/states", status_code=204, summary="Deliver devices' states")
+    def take_states(body: RawBody) -> None:
+        """For edges. The body is a COSE_Sign1 around the states of devices that it holds."""
+        edge, states = opened(States, body)
+        holdings.store(edge, states.items)
+
+    @router.post("/state", response_class=Response, summary="Fetch a device's state")
+    def give_state(body: RawBody) -> Response:
+        """For edges. The body is a COSE_Sign1 around the SCID of a device that it holds."""
+        edge, wanted = opened(StateWanted, body)
+        return Response(holdings.state(edge, wanted.scid), media_type="application/octet-stream")
 
     @router.post("/orders", summary="Fetch requests and advisories")
     def give_orders(body: RawBody) -> Page[Order]:

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body
 from fastapi.responses import Response
 
-from shaftwatch.errors import InputError, NotFoundError
+from shaftwatch.errors import InputError
 from shaftwatch.identity.webvh import location_of
 from shaftwatch_services.monitor.device_routes import NameOrDid
 from shaftwatch_services.monitor.edges import Edges
@@ -13,6 +13,7 @@ from shaftwatch_services.monitor.fleet import Floor
 from shaftwatch_services.monitor.schemas import Device, Edge
 from shaftwatch_services.runtime.client import Client
 from shaftwatch_services.runtime.directory.follower import Follower
+from shaftwatch_services.runtime.edge_names import find_edge
 from shaftwatch_services.runtime.schemas import LogEntry, Rotation
 
 
@@ -51,13 +52,10 @@ def key_routes(follower: Follower, floor: Floor, edges: Edges, registry: Client)
     @router.post("/edges/{did}/rotate", summary="Give an edge a new key")
     def rotate_edge(did: str, rotation: Rotation) -> Edge:
         """`shaftwatch edge rotate` calls this, once the edge's folder has the new key."""
-        view = follower.view
-        scid = next((scid for scid in view.edges if view.did(scid) == did), None)
-        if scid is None:
-            raise NotFoundError("no edge has that DID")
+        scid = find_edge(follower.view, did)
         if rotation.last is None or rotation.next_key_hash:
             raise InputError("an edge's rotation needs its last batch, and takes no next_key_hash")
         registry.request("POST", f"/api/v1/dids/{scid}/rotate", json=rotation.model_dump())
-        return next(edge for edge in edges.all(follower.refresh()) if edge.did == did)
+        return edges.one(follower.refresh(), scid)
 
     return router

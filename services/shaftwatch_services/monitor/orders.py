@@ -5,7 +5,7 @@ from collections.abc import Collection
 from sqlalchemy import Connection, or_, select
 
 from shaftwatch.messages.orders import MAX_ORDERS, Advice, Order
-from shaftwatch_services.monitor.tables import advisories, latest, orders
+from shaftwatch_services.monitor.tables import advisories, holdings, orders
 
 WAVEFORM = "waveform"
 # A broker can lose what it retained, so advice is published again this often while it lasts.
@@ -21,13 +21,14 @@ def place(connection: Connection, scid: str, advice: Advice | None) -> None:
 
 
 def waiting(connection: Connection, edge: str, now: float) -> list[Order]:
-    """A device's orders go to the edge that last assessed it or, before that, to any."""
+    """A device's orders go to the edge that holds it, or to any before one has."""
     again = (orders.c.done_at < now - REPEAT_S) & (orders.c.repeat_until > now)
     query = (
         select(orders)
-        .outerjoin(latest, latest.c.scid == orders.c.scid)
+        .outerjoin(holdings, holdings.c.scid == orders.c.scid)
         .where(
-            orders.c.done_at.is_(None) | again, or_(latest.c.edge == edge, latest.c.edge.is_(None))
+            orders.c.done_at.is_(None) | again,
+            or_(holdings.c.holder == edge, holdings.c.scid.is_(None)),
         )
         .order_by(orders.c.id)
         .limit(MAX_ORDERS)

@@ -110,8 +110,25 @@ class Fleet(BaseModel):
     )
 
 
+class Assigned(BaseModel):
+    site: str = Field(examples=["north"])
+    line: str | None = Field(description="Null is every line that has no edge of its own.")
+
+
+class ServedLine(BaseModel):
+    site: str = Field(examples=["north"])
+    line: str = Field(examples=["cooling"])
+    devices: int
+
+
 class Edge(BaseModel):
     did: str
+    name: str = Field(examples=["first"])
+    retired: bool = False
+    default: bool = Field(False, description="It serves all that is assigned to no edge.")
+    assigned: list[Assigned] = []
+    lines: list[ServedLine] = Field([], description="Those with devices, assigned or by default.")
+    moving: int = Field(0, description="Devices that are on their way to it, or from it.")
     keys: dict[str, str] = Field(description="Its key as a Multikey, by key id.")
     online: bool = Field(description="It has reported lately, and is subscribed at its broker.")
     reported_at: AwareDatetime | None = None

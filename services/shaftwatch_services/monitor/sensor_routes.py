@@ -76,11 +76,11 @@ def sensor_routes(
     def listening() -> bool:
         """What a sensor sends before an edge has subscribed is lost."""
         view, deadline = follower.view, time.monotonic() + _LISTEN_S
-        while time.monotonic() < deadline and any(edge.online for edge in edges.all(view)):
-            if any(report.revision >= view.revision for _, report in edges.reports().values()):
-                return True
+        while (
+            heard := edges.have_heard_of(view.revision)
+        ) is False and time.monotonic() < deadline:
             time.sleep(0.05)
-        return False
+        return bool(heard)
 
     def access(scid: str, password: str | None = None, wait: bool = False) -> SensorAccess:
         view, settings = follower.view, credentials.settings

@@ -24,6 +24,7 @@ from shaftwatch_services.monitor.metrics import measure
 from shaftwatch_services.monitor.model_routes import model_routes
 from shaftwatch_services.monitor.notifications.courier import Courier
 from shaftwatch_services.monitor.notifications.routes import notifier_routes
+from shaftwatch_services.monitor.plant_routes import plant_routes
 from shaftwatch_services.monitor.profile_routes import profile_routes
 from shaftwatch_services.monitor.results import Results
 from shaftwatch_services.monitor.rollups import catch_up
@@ -88,6 +89,7 @@ def serve(settings: Settings) -> None:
             model_routes(database, follower, edges, registry, cloud),
             finding_routes(database, follower, cloud),
             edge_routes(credentials, follower, edges, admin),
+            plant_routes(credentials, database, follower, edges, registry),
         ],
     }
     for role, routers in guarded.items():

@@ -101,6 +101,45 @@ reports = Table(
     Column("delivered_at", Double),
 )
 
+# The edge of each site or line that has one. An empty `line` is the whole site.
+assignments = Table(
+    "monitor_assignments",
+    metadata,
+    Column("site", Text, primary_key=True),
+    Column("line", Text, primary_key=True),
+    Column("edge", Text, nullable=False),
+)
+
+# After a device's `scid` come the fields of `Holding`.
+holdings = Table(
+    "monitor_holdings",
+    metadata,
+    Column("scid", Text, primary_key=True),
+    Column("holder", Text),
+    Column("term", BigInteger, nullable=False),
+    Column("heir", Text),
+    Column("seized", Boolean, nullable=False),
+)
+
+# The last state that each device's edge sent up.
+states = Table(
+    "monitor_states",
+    metadata,
+    Column("scid", Text, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
+)
+
+# One row. It counts changes to assignments and holdings. While the plant is `open`, one edge hears
+# every device: the default one, or the one that it is `open_to`.
+sharing = Table(
+    "monitor_sharing",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("changes", BigInteger, nullable=False),
+    Column("open", Boolean, nullable=False),
+    Column("open_to", Text),
+)
+
 # What a candidate said beside one current version on one device, as JSON.
 tallies = Table(
     "monitor_tallies",

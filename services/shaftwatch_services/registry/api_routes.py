@@ -7,6 +7,7 @@ from fastapi import APIRouter, Path, Query, Request
 
 from shaftwatch.identity.webvh import SCID_PATTERN
 from shaftwatch.ledger.evidence import Evidence
+from shaftwatch.ledger.leaves import encode
 from shaftwatch_services.registry.checkpoints import gather_evidence
 from shaftwatch_services.registry.devices import Devices
 from shaftwatch_services.registry.ledger import Ledger
@@ -15,6 +16,7 @@ from shaftwatch_services.registry.lifecycle import Lifecycle
 from shaftwatch_services.registry.witnessing import Gatherer
 from shaftwatch_services.runtime.schemas import (
     Changes,
+    Enrolment,
     EvidenceRequest,
     Registration,
     Registrations,
@@ -58,6 +60,14 @@ def admin_routes(
     @router.post("/dids/{scid}/log", status_code=204)
     def submit(scid: Scid, entry: dict[str, Any]) -> None:
         lifecycle.submit(scid, entry)
+
+    @router.post("/edges", status_code=201, summary="Enrol an edge, and give its first leaf")
+    def enrol(enrolment: Enrolment) -> str:
+        return encode(lifecycle.enrol_edge(enrolment))
+
+    @router.post("/edges/{scid}/retire", status_code=204)
+    def retire(scid: Scid) -> None:
+        lifecycle.revoke(scid, "edge")
 
     @router.post("/evidence", summary="The ledger's part of a receipt")
     def evidence(request: EvidenceRequest) -> Evidence:

@@ -13,14 +13,15 @@ from shaftwatch.identity.proofs import Json
 from shaftwatch.identity.resolution import check_not_ahead
 from shaftwatch.identity.webvh import DidState, apply_entry, key_hash
 from shaftwatch.ledger.book import Book
-from shaftwatch.ledger.leaves import BarLeaf, DidLeaf, ReleaseLeaf, decode
+from shaftwatch.ledger.leaves import BarLeaf, DidLeaf, ReleaseLeaf, Role, decode
 from shaftwatch.messages.envelope import Envelope
 from shaftwatch.messages.releases import Release
 from shaftwatch_services.registry import claims
-from shaftwatch_services.registry.ledger import Ledger, find, history
+from shaftwatch_services.registry.ledger import Ledger, find, history, scid_at
 from shaftwatch_services.registry.tables import entries
 from shaftwatch_services.runtime.credentials import Credentials
-from shaftwatch_services.runtime.schemas import Rotation
+from shaftwatch_services.runtime.edge_names import FIRST, NAMED
+from shaftwatch_services.runtime.schemas import Enrolment, Rotation
 
 
 def _latest(book: Book, log: list[DidLeaf]) -> DidState:
@@ -41,6 +42,23 @@ class Lifecycle:
             if not find(connection, entries.c.scid == leaf.scid):
                 self._ledger.admit(connection, Book(), leaf)
 
+    def enrol_edge(self, enrolment: Enrolment) -> DidLeaf:
+        """A name is used once, so that old results and alarms keep their meaning."""
+        multikey, name = to_multikey(parse_public_key(enrolment.public_key)), enrolment.name
+        location = self._ledger.host + NAMED + name
+        with self._ledger.change() as (connection, _):
+            if scid := scid_at(connection, location):
+                book, log = history(connection, scid)
+                if multikey in book.identities[scid].current_keys.values():
+                    return log[0]
+            if scid or name == FIRST:
+                raise ConflictError(f"the name {name!r} is taken by an edge, or by a retired one")
+            leaf = DidLeaf(
+                "edge", log_entries.creation(location, multikey, self._update_key, _now())
+            )
+            self._ledger.admit(connection, Book(), leaf)
+        return leaf
+
     def rotate(self, scid: str, rotation: Rotation) -> None:
         multikey = to_multikey(parse_public_key(rotation.public_key))
         self._wait_for_a_new_second(scid)
@@ -48,7 +66,7 @@ class Lifecycle:
             book, log = history(connection, scid)
             identity, state = book.identities[scid], _latest(book, log)
             if identity.revoked:
-                raise ConflictError("the device is revoked, so it takes no new key")
+                raise ConflictError(f"the {identity.role} is revoked, so it takes no new key")
             if identity.vouched_for_at is not None:
                 raise ConflictError(
                     "the edge vouches for this sensor, which has no key to rotate; "
@@ -63,18 +81,18 @@ class Lifecycle:
             )
             self._ledger.admit(connection, book, DidLeaf(identity.role, entry))
 
-    def revoke(self, scid: str) -> None:
-        """Deactivate a device's DID or, where its owner holds the update key, bar the device."""
+    def revoke(self, scid: str, role: Role = "device") -> None:
+        """Deactivate a DID or, where its owner holds the update key, bar the device."""
         self._wait_for_a_new_second(scid)
         with self._ledger.change() as (connection, _):
-            book, log = _device(connection, scid)
+            book, log = _in_role(connection, scid, role)
             state = _latest(book, log)
             if book.identities[scid].revoked:
                 return
             claims.release(connection, scid)
             if self._may_update(state):
                 entry = log_entries.deactivation(state, self._update_key, _now())
-                self._ledger.admit(connection, book, DidLeaf("device", entry))
+                self._ledger.admit(connection, book, DidLeaf(role, entry))
             else:
                 self._ledger.admit(
                     connection, book, BarLeaf(scid, _now().isoformat("T", "seconds"))
@@ -83,7 +101,7 @@ class Lifecycle:
     def submit(self, scid: str, entry: Json) -> None:
         """Append an entry that the DID's owner signed."""
         with self._ledger.change() as (connection, _):
-            book, log = _device(connection, scid)
+            book, log = _in_role(connection, scid, "device")
             if any(entry == leaf.entry for leaf in log):
                 return
             state = apply_entry(_latest(book, log), entry)
@@ -114,10 +132,10 @@ class Lifecycle:
         time.sleep(log_entries.wait_before_update_s(state, _now()))
 
 
-def _device(connection: Connection, scid: str) -> tuple[Book, list[DidLeaf]]:
+def _in_role(connection: Connection, scid: str, role: Role) -> tuple[Book, list[DidLeaf]]:
     book, log = history(connection, scid)
-    if log[0].role != "device":
-        raise InputError("that DID is not a device's")
+    if log[0].role != role:
+        raise InputError("that DID is not a device's" if role == "device" else "that is no edge")
     return book, log
 
 

@@ -12,11 +12,12 @@ from typing import get_args
 from filelock import FileLock
 
 from shaftwatch.errors import InputError
-from shaftwatch.identity.keys import PrivateKey, from_pem, to_pem
+from shaftwatch.identity.keys import PrivateKey, from_pem, to_multikey, to_pem
 from shaftwatch.identity.notes import LOG, Verifier
 from shaftwatch.identity.webvh import HOST_PATTERN
 from shaftwatch.ledger.leaves import Role, encode, new_identity
 from shaftwatch_services.runtime.credentials import Credentials, new_token
+from shaftwatch_services.runtime.edge_names import NAMED
 from shaftwatch_services.runtime.files import read_or_create, write_private
 from shaftwatch_services.runtime.settings import Service, Settings
 
@@ -83,6 +84,33 @@ def _provision(settings: Settings) -> None:
         share(f"enrolled/{scid}.json", partial(str, leaf), "registry")
     for service in set(get_args(Service)) - {"witness"}:
         write_private(settings.folder(service) / PROVISIONED, "")
+
+
+def provision_edge(
+    here: Settings, there: Settings, name: str, enrol: Callable[[str], dict[str, str]], broker: bool
+) -> str:
+    """Make a further edge's folder, and return its DID. It can be run again if it was cut short.
+
+    `enrol` takes the public key. Without a `broker` of its own, it gets the login that is `here`.
+    """
+    folder, credentials = there.folder("edge"), Credentials(there, "edge")
+    if (folder / "identity.json").exists() and not credentials.identity().did.endswith(
+        NAMED + name
+    ):
+        raise InputError(f"{there.data_dir} holds another edge: name a new folder with --out")
+    _share(there, "key.pem", lambda: to_pem(PrivateKey.generate()), "edge")
+    files = enrol(to_multikey(credentials.key("key.pem").public_key()))
+    for file in ("service.token", "registry.vkey", "identity.json"):
+        write_private(folder / file, files[file])
+    if broker:
+        _share(there, "edge.password", new_token, "broker", "edge")
+        for file in ("publisher.password", _MANAGER_PASSWORD):
+            _share(there, file, new_token, "broker")
+        write_private(there.folder("broker") / PROVISIONED, "")
+    elif (login := here.folder("edge") / "edge.password").exists():
+        _share(there, login.name, login.read_text, "edge")
+    write_private(folder / PROVISIONED, "")
+    return credentials.identity().did
 
 
 def provision_postgres(settings: Settings) -> None:

@@ -8,6 +8,7 @@ from shaftwatch.identity.documents import Last
 from shaftwatch.identity.webvh import SCID_PATTERN, check_depth
 from shaftwatch.ledger.evidence import Binary
 from shaftwatch.messages.profiles import Profile
+from shaftwatch_services.runtime.edge_names import EdgeName
 
 T = TypeVar("T")
 MAX_REGISTRATIONS = 1000
@@ -54,6 +55,11 @@ class Registration(BaseModel, extra="forbid"):
 
 class Registrations(BaseModel, extra="forbid"):
     items: list[Registration] = Field(min_length=1, max_length=MAX_REGISTRATIONS)
+
+
+class Enrolment(BaseModel, extra="forbid"):
+    name: EdgeName = Field(description="It is public, as the end of the DID.", examples=["north"])
+    public_key: PublicKeyText
 
 
 class Rotation(BaseModel, extra="forbid"):

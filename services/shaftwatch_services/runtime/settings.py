@@ -60,6 +60,7 @@ class Settings(BaseSettings):
     rollforward_steps: int = Field(4, ge=0, le=32)
     stale_after_s: float = Field(300, gt=0)
     waveform_every_s: float = Field(24 * 3600, ge=3600)
+    state_every_s: float = Field(900, ge=1)
     keep_days: float | None = Field(None, ge=1, le=1e5)
     public_url: str | None = None
 

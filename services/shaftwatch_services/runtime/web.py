@@ -25,6 +25,8 @@ BODY_LIMITS = {
     "/api/v1/analyze": 256 << 20,
     "/api/v1/datasets": 1 << 30,
     "/api/v1/models/": MAX_BUNDLE_BYTES,
+    # With the frames of a device's unfinished records, and those in quarantine.
+    "/api/v1/edges/states": 128 << 20,
     "/api/v1/edges/": 17 << 20,
     "/api/v1/registrations": 4 << 20,
 }

@@ -55,8 +55,16 @@ class Link:
 
     def subscribe(self, topic: str) -> None:
         self._topics.append(topic)
+        self._dropped.discard(topic)
         if self._client.is_connected():
             self._client.subscribe(topic, qos=1)
+
+    def unsubscribe(self, topic: str) -> None:
+        """Also ends a subscription that the session has kept from an earlier connection."""
+        self._topics = [each for each in self._topics if each != topic]
+        self._dropped.add(topic)
+        if self._client.is_connected():
+            self._change_filters(set())
 
     def listen_to(self, filters: Set[str]) -> None:
         """Subscribe to these as well, in place of the last ones. The link works without them."""

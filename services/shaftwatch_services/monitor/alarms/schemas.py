@@ -10,6 +10,7 @@ from shaftwatch_services.monitor.alarms.policy import Severity
 from shaftwatch_services.monitor.audit import Event
 from shaftwatch_services.monitor.tables import alarms, out_of_service, work_orders
 from shaftwatch_services.runtime.directory.view import View
+from shaftwatch_services.runtime.edge_names import edge_names
 from shaftwatch_services.runtime.schemas import EXAMPLE_DID
 
 Kind = Literal["machine", "sensor", "silence", "edge"]
@@ -52,7 +53,9 @@ class Placed(BaseModel):
 
 
 def name_of(view: View, scid: str) -> str:
-    return view.profiles[scid].name if scid in view.profiles else f"edge {scid[-6:]}"
+    if scid in view.profiles:
+        return view.profiles[scid].name
+    return f"edge {edge_names(view).get(scid, scid[-6:])}"
 
 
 def placed(view: View, row: Row[Any]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from shaftwatch_services.monitor.alarms.episodes import Cause, Episodes
 from shaftwatch_services.monitor.alarms.schemas import all_alarms, is_open
 from shaftwatch_services.monitor.alarms.watching import report_trouble
 from shaftwatch_services.monitor.audit import MONITOR
-from shaftwatch_services.monitor.edges import OFFLINE_AFTER_S
+from shaftwatch_services.monitor.holdings import OFFLINE_AFTER_S
 from shaftwatch_services.monitor.tables import alarms, latest, out_of_service, reports, watches
 from shaftwatch_services.monitor.work import advisories
 from shaftwatch_services.runtime.database import Database
@@ -52,7 +52,8 @@ class Timers:
         if (online and stuck_s < STUCK_AFTER_S) or edge.scid in episodes.view.revoked:
             if alarm and alarm.active:
                 episodes.clear(alarm, now)
-                _suppress(episodes, edge.scid, False)
+            # Also of devices that have come to it from a dead edge.
+            _suppress(episodes, edge.scid, False)
             self._look_for_silence(episodes, edge)
         # While the monitor itself was away, no edge could report.
         elif now - self._started_at >= OFFLINE_AFTER_S and not (alarm and alarm.active):

@@ -1,9 +1,12 @@
 // The edges, what they refused and why, and the ledger that they follow.
 
+import { path } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { capital, number, words } from "../core/format.js";
 import { use } from "../core/live.js";
-import { copyable } from "../parts/controls.js";
+import { may } from "../core/session.js";
+import { button, change, copyable } from "../parts/controls.js";
+import { ask, field, tick } from "../parts/forms.js";
 import { empty, facts, header, loaded, metric, panel, table, when } from "../parts/layout.js";
 import { badge } from "../parts/status.js";
 
@@ -34,7 +37,7 @@ export function edgesPage() {
       note: "An edge verifies and assesses frames, and works on when the monitor is away.",
     }),
     loaded(use("/edges"), ({ items }) =>
-      items.length ? items.map(edgePanel) : empty("No edge is enrolled."),
+      items.length ? items.map((edge) => edgePanel(edge, items)) : empty("No edge is enrolled."),
     ),
     panel("Ledger", {}, loaded(use("/ledger", { everyS: 15 }), ledgerFacts)),
   ];
@@ -42,17 +45,49 @@ export function edgesPage() {
 
 const problems = (lines) => lines.filter(Boolean).map((line) => h("p.problem", capital(line)));
 
-/** An edge is called by the end of its SCID, as in its alarms. */
-function edgePanel(edge) {
+function askToMove({ site, line }, targets) {
+  ask(
+    `Move ${site} / ${line}`,
+    "Move",
+    ({ edge, force }) => change("POST", path`/edges/${edge}/lines`, { site, line, force }, "Moving"),
+    h("p", "Its devices take their baselines with them."),
+    field("edge", "To the edge", { options: targets.map(({ name }) => [name, name]) }),
+    tick("force", "Its edge is dead", { hint: "Go on from the last states that it sent up." }),
+  );
+}
+
+function linesTable(edge, edges) {
+  const targets = edges.filter((other) => other !== edge && !other.retired);
+  const move = (line) => button("Move…", () => askToMove(line, targets));
+  return table(
+    `Lines of ${edge.name}`,
+    edge.lines,
+    [
+      ["Line", ({ line }) => line, "lead"],
+      ["Site", ({ site }) => site],
+      ["Devices", ({ devices }) => number(devices)],
+      ...(targets.length && may("administrator") ? [["Action", move, "end"]] : []),
+    ],
+    { key: ({ site, line }) => JSON.stringify([site, line]) },
+  );
+}
+
+function state({ retired, online }) {
+  if (retired) return h("span.tag", "Retired");
+  return online ? badge("healthy", "Online") : badge("critical", "Offline");
+}
+
+function edgePanel(edge, edges) {
   const { frames } = edge;
   const refused = Object.entries(frames.refused).sort(([, a], [, b]) => b - a);
   return panel(
-    `Edge ${edge.did.split(":")[2].slice(-6)}`,
+    `Edge ${edge.name}`,
     {
       note: edge.reported_at ? ["Reported ", when(edge.reported_at)] : "It has never reported.",
-      actions: edge.online ? badge("healthy", "Online") : badge("critical", "Offline"),
+      actions: state(edge),
     },
-    problems(edge.problems),
+    !edge.retired && problems(edge.problems),
+    edge.moving > 0 && h("p.note", `${number(edge.moving)} device(s) are changing edge.`),
     h(
       "dl.metrics.row",
       metric("Backlog", number(edge.backlog), "results to deliver"),
@@ -61,6 +96,7 @@ function edgePanel(edge) {
       metric("Duplicates", number(frames.duplicates), "frames that came again"),
       metric("Ledger", number(edge.ledger_size), "entries trusted"),
     ),
+    edge.lines.length > 0 && linesTable(edge, edges),
     refused.length > 0 &&
       table(
         "Refused frames by reason",
