@@ -140,13 +140,13 @@ def test_a_killed_edges_line_goes_on_from_its_last_state_and_its_return_does_no_
         own = f"SELECT * FROM edge_memories WHERE scid = '{sensor.signer.scid}'"
         until(lambda: not stored(plant.second, own))
 
-    results = until(lambda: len(found := history(plant, sensor.did)) >= load.sent - 1 and found)
+    until(lambda: sensor.health()["seq"] == 2 * (load.sent - 1))
     # A record is lost if the edge died between its two frames.
+    results = until(lambda: len(found := history(plant, sensor.did)) >= load.sent - 1 and found)
     assert len({result["measured_at"] for result in results}) == len(results) <= load.sent
     by_first = [result for result in results if result["edge_did"] != plant.second.did]
     assert by_first == results[-len(by_first) :]
     assert {result["status"] for result in by_first} == {"healthy"}
-    assert results[-1]["seq"] == 2 * (load.sent - 1)
 
 
 def test_a_site_with_its_own_broker_gets_a_device_and_retiring_waits_for_it_to_leave(
