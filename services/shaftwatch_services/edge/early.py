@@ -40,7 +40,7 @@ def release(connection: Connection, scids: Collection[str]) -> dict[str, list[Me
             query = select(*early.c["topic", "payload", "arrived_s"]).filter_by(scid=scid)
             rows = connection.execute(query.order_by(early.c.id))
             # The old edge may have had any of them too, which is what a redelivery is.
-            found[scid] = [Message(*row, redelivered=True) for row in rows]
+            found[scid] = [Message(**row, redelivered=True) for row in rows.mappings()]
             size += sum(len(message.payload) for message in found[scid])
             drop(connection, scid)
     return found

@@ -31,7 +31,8 @@ from shaftwatch_services.runtime.edge_names import given_name
 # leaving: no longer subscribed to, and what the broker has queued is still taken.
 # left: its final state is ready to go up.
 Stage = Literal["awaited", "serving", "leaving", "left"]
-_TAKEN, _HEARD = ("serving", "leaving"), ("awaited", "serving")
+_TAKEN: tuple[Stage, ...] = ("serving", "leaving")
+_HEARD: tuple[Stage, ...] = ("awaited", "serving")
 _ALL = "+"
 # A broker can drop the marker that ends its queue, like any message.
 _MARK_AGAIN_S = 2.0
