@@ -107,6 +107,14 @@ def test_overheating_alarms_while_the_baseline_is_learnt():
     assert pump.run(20, temperature=lambda value: value + 50)[-1].status == "warning"
 
 
+def test_heat_that_climbs_after_four_steady_hours_is_not_learnt_as_a_warm_up():
+    pump, climb = Pump(learning_days=14), [50] * 240 + list(range(50, 90))
+    noise = pump.rng.normal(0, 0.2, len(climb))
+    results = [pump.send({"temperature": value}, step_s=60) for value in (climb + noise).tolist()]
+    assert statuses(results[:240]) == {"learning", "healthy"}
+    assert statuses(results[-20:]) == {"warning"}
+
+
 @pytest.mark.parametrize("first", [True, False])
 def test_one_wild_summary_neither_alarms_nor_spoils_the_baseline(first):
     pump = Pump()

@@ -14,6 +14,7 @@ from shaftwatch_services.runtime.client import Client
 from shaftwatch_services.runtime.database import Database
 from shaftwatch_services.runtime.directory.follower import Follower
 from shaftwatch_services.runtime.directory.view import View
+from shaftwatch_services.runtime.schemas import MAX_REGISTRATIONS
 
 
 class Selection(BaseModel, extra="forbid"):
@@ -54,8 +55,9 @@ def model_routes(
         view = follower.view
         scids = selection.scids(view)
         field = MODEL_FIELDS[cloud.get(f"/api/v1/models/{model}")["manifest"]["kind"]]
-        for scid in scids:
-            registry.request("PATCH", f"/api/v1/devices/{scid}", json={field: model})
+        for start in range(0, len(scids), MAX_REGISTRATIONS):
+            body = {"scids": scids[start : start + MAX_REGISTRATIONS], "changes": {field: model}}
+            registry.request("PATCH", "/api/v1/devices", json=body)
         follower.refresh()
         return Assignment(model=model, devices=[view.did(scid) for scid in scids])
 

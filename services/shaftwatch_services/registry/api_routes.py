@@ -21,6 +21,7 @@ from shaftwatch_services.runtime.schemas import (
     Registration,
     Registrations,
     Rotation,
+    SameChanges,
     WitnessState,
 )
 
@@ -47,7 +48,11 @@ def admin_routes(
 
     @router.patch("/devices/{scid}", status_code=204)
     def update(scid: Scid, changes: dict[str, Any]) -> None:
-        devices.update(scid, changes)
+        devices.update([scid], changes)
+
+    @router.patch("/devices", status_code=204)
+    def update_many(same: SameChanges) -> None:
+        devices.update(same.scids, same.changes)
 
     @router.post("/dids/{scid}/rotate", status_code=204)
     def rotate(scid: Scid, rotation: Rotation) -> None:

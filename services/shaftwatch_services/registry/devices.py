@@ -90,29 +90,11 @@ class Devices:
             raise InputError("the DID is deactivated, or its assertionMethod has no Ed25519 key")
         return leaves
 
-    def update(self, scid: str, changes: dict[str, Any]) -> None:
-        """Set these fields of the profile. A null resets a field."""
-        with self._ledger.change() as (connection, revision):
-            stored = connection.scalar(select(devices.c.profile).where(devices.c.scid == scid))
-            if stored is None:
-                raise NotFoundError("no device has that SCID")
-            fields = Profile.model_validate_json(stored).model_dump() | changes
-            # An unknown field stays in, even as a null, so that it is refused.
-            kept = {
-                k: v for k, v in fields.items() if v is not None or k not in Profile.model_fields
-            }
-            try:
-                profile = Profile.model_validate(kept)
-            except ValidationError as error:
-                raise InputError(describe(error.errors())) from None
-            profile.check()
-            owner = connection.scalar(select(devices.c.scid).filter_by(name=profile.name))
-            if owner not in (None, scid):
-                raise _name_taken(profile)
-            if "mapping" in changes:
-                _remap(connection, scid, profile)
-            update = devices.update().where(devices.c.scid == scid)
-            connection.execute(update.values(_row(profile, revision)))
+    def update(self, scids: Sequence[str], changes: dict[str, Any]) -> None:
+        """Set these fields of all these profiles, or of none. A null resets a field."""
+        with self._ledger.change(len(scids)) as (connection, first_revision):
+            for revision, scid in enumerate(scids, first_revision):
+                _update(connection, scid, changes, revision)
 
     def changes(self, after: int) -> Changes:
         with self._ledger.read() as connection:
@@ -133,6 +115,27 @@ class Devices:
             checkpoint=signed.bare,
             cosigned=list(signed.cosigned.values()),
         )
+
+
+def _update(connection: Connection, scid: str, changes: dict[str, Any], revision: int) -> None:
+    stored = connection.scalar(select(devices.c.profile).where(devices.c.scid == scid))
+    if stored is None:
+        raise NotFoundError("no device has that SCID")
+    fields = Profile.model_validate_json(stored).model_dump() | changes
+    # An unknown field stays in, even as a null, so that it is refused.
+    kept = {k: v for k, v in fields.items() if v is not None or k not in Profile.model_fields}
+    try:
+        profile = Profile.model_validate(kept)
+    except ValidationError as error:
+        raise InputError(describe(error.errors())) from None
+    profile.check()
+    owner = connection.scalar(select(devices.c.scid).filter_by(name=profile.name))
+    if owner not in (None, scid):
+        raise _name_taken(profile)
+    if "mapping" in changes:
+        _remap(connection, scid, profile)
+    update = devices.update().where(devices.c.scid == scid)
+    connection.execute(update.values(_row(profile, revision)))
 
 
 def _remap(connection: Connection, scid: str, profile: Profile) -> None:

@@ -57,6 +57,13 @@ class Registrations(BaseModel, extra="forbid"):
     items: list[Registration] = Field(min_length=1, max_length=MAX_REGISTRATIONS)
 
 
+class SameChanges(BaseModel, extra="forbid"):
+    scids: list[Annotated[str, Field(pattern=f"^{SCID_PATTERN}$")]] = Field(
+        min_length=1, max_length=MAX_REGISTRATIONS
+    )
+    changes: dict[str, Any]
+
+
 class Enrolment(BaseModel, extra="forbid"):
     name: EdgeName = Field(description="It is public, as the end of the DID.", examples=["north"])
     public_key: PublicKeyText
