@@ -8,8 +8,10 @@ BIN := $(VENV)/bin
 demo: $(VENV)/.base
 	@exec $(BIN)/shaftwatch up --demo $(ARGS)
 
+# The tests start hundreds of processes, which should neither compile nor spin on idle threads.
 test: $(VENV)/.dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/python -m compileall -q shared services
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -1,6 +1,6 @@
 """Runs Schemathesis on every service's API, and exits 1 if any request gets a 500.
 
-python benchmarks/fuzz.py [--examples 50] [--phases examples,coverage,fuzzing] [--database-url URL]
+python -m benchmarks.fuzz [--examples 50] [--phases examples,coverage,fuzzing] [--database-url URL]
 """
 
 import argparse
@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from stack import Stack, until
 
+from benchmarks.stack import Stack, until
 from shaftwatch.simulation.machine import Machine
 
 # Half the requests name things that exist, so that they get past the 404.

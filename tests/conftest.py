@@ -4,8 +4,10 @@ from hypothesis import settings
 from benchmarks.postgres import Postgres, find_initdb
 from benchmarks.stack import Stack
 from shaftwatch_services.runtime.broker.mosquitto import find_mosquitto
+from shaftwatch_services.runtime.process import collect_less
 from tests.support import require
 
+collect_less()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 

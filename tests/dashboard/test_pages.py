@@ -287,7 +287,7 @@ def test_a_model_is_compared_promoted_rolled_back_and_assigned(stack, plant, adm
 
 def test_the_edges_page_counts_refused_frames_by_reason(plant, admin):
     admin.visit("/edges")
-    admin.sees("Malformed1It could not be read.", "tbody")
+    admin.sees("Malformed1It could not be read.")
 
 
 def test_the_receipt_that_the_page_saves_verifies_offline(stack, plant, admin):

@@ -24,6 +24,9 @@ FOR_EDGES = {
         "POST /api/v1/edges/orders",
         "POST /api/v1/edges/waveforms",
         "POST /api/v1/edges/reports",
+        "POST /api/v1/edges/duties",
+        "POST /api/v1/edges/states",
+        "POST /api/v1/edges/state",
     ),
     *("GET /api/v1/revision", "GET /api/v1/changes", "POST /api/v1/releases"),
 }

@@ -46,6 +46,12 @@ def stored(site, query):
         return database.execute(query).fetchall()
 
 
+def await_subscription(site, sensor):
+    query = f"SELECT stage FROM edge_duties WHERE scid = '{sensor.signer.scid}'"
+    until(lambda: stored(site, query) == [("serving",)])
+    time.sleep(0.5)
+
+
 @pytest.fixture(scope="module")
 def plant(tmp_path_factory, mosquitto):
     with Stack(tmp_path_factory.mktemp("plant")) as stack:
@@ -140,7 +146,7 @@ def test_a_killed_edges_line_goes_on_from_its_last_state_and_its_return_does_no_
         own = f"SELECT * FROM edge_memories WHERE scid = '{sensor.signer.scid}'"
         until(lambda: not stored(plant.second, own))
 
-    until(lambda: sensor.health()["seq"] == 2 * (load.sent - 1))
+    until(lambda: sensor.health()["last_frame"]["seq"] == 2 * load.sent - 1)
     # A record is lost if the edge died between its two frames.
     results = until(lambda: len(found := history(plant, sensor.did)) >= load.sent - 1 and found)
     assert len({result["measured_at"] for result in results}) == len(results) <= load.sent
@@ -154,6 +160,7 @@ def test_a_site_with_its_own_broker_gets_a_device_and_retiring_waits_for_it_to_l
 ):
     sensor = Sensor.register(plant, "far", line="d", **NAMEPLATE)
     [frame], [later] = frames(noise()), frames(noise(), seq=1)
+    await_subscription(plant, sensor)
     sensor.send([frame])
     sensor.health()
     with other_edge(plant, tmp_path, "far-site", "--own-broker") as site:

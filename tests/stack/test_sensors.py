@@ -79,6 +79,18 @@ def test_a_waveform_gets_the_diagnosis_of_its_file_and_a_receipt_that_says_who_v
     assert "the sensor signed nothing" in verified["notes"][0]
 
 
+def test_summaries_in_zone_d_open_one_alarm_and_have_a_receipt(stack, tmp_path):
+    access = add(stack, "levels")
+    stack.cli("device", "set", "levels", "--iso-group", 2, "--support", "rigid")
+    until(lambda: not pub(access, "plant/levels") and stack.health("levels")["iso_zone"])
+    for number in range(6):
+        assert not pub(access, "plant/levels", json.dumps({"v": 9 + number / 10}).encode())
+    [alarm] = until(lambda: stack.get("/alarms", device="levels")["items"])
+    assert (alarm["kind"], alarm["severity"]) == ("machine", "critical")
+    (tmp_path / "receipt").write_bytes(stack.api.get("/devices/levels/receipt").content)
+    assert stack.cli("verify", tmp_path / "receipt")["attested_by"] == "gateway"
+
+
 def test_a_login_reaches_its_own_topics_alone_and_ends_with_its_sensor(stack):
     first, second = add(stack, "first", wait=False), add(stack, "second")
     publisher = first | {"username": "publisher", "password": broker_of(stack).password}

@@ -33,6 +33,7 @@ from shaftwatch_services.cli import (
     training,
     witnesses,
 )
+from shaftwatch_services.runtime.process import collect_less
 
 app = typer.Typer(
     help="Predictive maintenance for rotating machines.",
@@ -92,6 +93,7 @@ def _explain(error: Exception) -> tuple[int, str]:
 
 
 def main() -> None:
+    collect_less()
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -52,6 +52,7 @@ def serve(
     ensure_provisioned(settings, service)
     package = "runtime.broker" if service == "broker" else service
     lock = settings.folder(service) / ".lock"
+    lock.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     # Replicas take turns in their database. Their lock still keeps a restore out.
     on_postgres = service in ("monitor", "cloud") and settings.database_url is not None
     hold = jointly if service == "registry" or on_postgres else exclusively

@@ -24,7 +24,7 @@ from shaftwatch.recordings.listing import lists_lives
 from shaftwatch.recordings.manifest import LabelledRecording, read_manifest
 from shaftwatch.trend.lives import RecordedLife, read_lives
 from shaftwatch.trend.manifest import TrendOptions
-from shaftwatch_services.runtime.process import end_with_parent
+from shaftwatch_services.runtime.process import collect_less, end_with_parent
 
 # Training yields the processor to an edge on the same machine.
 _NICENESS = 10
@@ -95,6 +95,7 @@ def _train(
 
 
 def main() -> None:
+    collect_less()
     end_with_parent()
     os.nice(_NICENESS)
     # Whatever a library prints goes to the log, and not among the reports.

@@ -1,9 +1,20 @@
-"""What every long-running process does: log, and end with its parent."""
+"""What every process does: spare the garbage collector, log, and end with its parent."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
 import threading
+
+# A batch's objects are gone again before there are so many, and so are never searched for cycles.
+_YOUNG_OBJECTS = 20_000
+
+
+def collect_less() -> None:
+    """Call it before the large imports, whose objects would be searched again and again."""
+    gc.set_threshold(_YOUNG_OBJECTS)
+    atexit.register(gc.freeze)
 
 
 def start_logging(name: str) -> None:

@@ -16,8 +16,6 @@ from shaftwatch_services.runtime.ports import listen
 from shaftwatch_services.runtime.settings import Service, Settings
 
 RETRY_S = 1.0
-# A batch's objects are gone again before there are so many, and so are never searched for cycles.
-_YOUNG_OBJECTS = 20_000
 
 log = logging.getLogger(__name__)
 
@@ -87,7 +85,6 @@ def run_service(settings: Settings, service: Service, app: FastAPI, *loops: Loop
     # What is loaded by now stays, and would be searched again at every full collection.
     gc.collect()
     gc.freeze()
-    gc.set_threshold(_YOUNG_OBJECTS)
     for loop in loops:
         loop.start()
     try:

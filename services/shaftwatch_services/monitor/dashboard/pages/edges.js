@@ -24,6 +24,8 @@ const REASONS = new Map(
     retired_key: "It was signed with a key that was rotated out.",
     non_finite: "A sample was not a usable number.",
     reused_sequence: "Its number was already used for other content.",
+    out_of_turn: "An earlier frame had not come. It is taken when it comes again.",
+    flooding: "Its device sent far more than the edge could assess.",
     broken_record: "Its record's frames did not fit together.",
     incomplete_record: "Its record was never finished.",
     unmapped: "It lacked what its sensor's mapping names.",
