@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+MARKS := not slow
 
-.PHONY: demo test lint
+.PHONY: demo test test-slow lint
 
 # ARGS goes to `shaftwatch up`, as in: make demo ARGS="--port 9000 --mqtt-port 1884"
 demo: $(VENV)/.base
@@ -11,7 +12,10 @@ demo: $(VENV)/.base
 # The tests start hundreds of processes, which should neither compile nor spin on idle threads.
 test: $(VENV)/.dev
 	$(BIN)/python -m compileall -q shared services
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile -m "$(MARKS)" $(ARGS)
+
+test-slow: MARKS := slow
+test-slow: test
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -27,5 +31,7 @@ $(VENV)/.base: pyproject.toml | $(BIN)/python
 	@touch $@
 
 $(VENV)/.dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(BIN)/python -m pip install --quiet --no-compile --editable ".[dev]"
+	@# On all cores, which pip does not. Some packages hold files for a later Python.
+	$(BIN)/python -m compileall -qq -j 0 $(VENV)/lib || true
 	@touch $@ $(VENV)/.base

@@ -33,7 +33,7 @@ DISK_MIB = 64
 def start(stack: Stack) -> Stack:
     """Run each service by itself, so that it can be taken away."""
     stack.serve("broker", "registry", "cloud", "monitor").serve("edge")
-    until(lambda: stack.get("/edges")["items"][0]["online"])
+    stack.await_edge()
     return stack
 
 

@@ -61,7 +61,7 @@ class Replicated(Stack):
         with self.log.open("ab") as log:
             command = [find_haproxy() or "haproxy", "-db", "-f", str(file)]
             self.processes["proxy"] = subprocess.Popen(command, stdout=log, stderr=log)
-        until(lambda: self.get("/edges")["items"][0]["online"])
+        self.await_edge()
         return self
 
     def direct(self, service: str, number: int) -> httpx.Client:

@@ -107,6 +107,9 @@ class Stack:
             until(lambda port=self.port + offset: listening(port))  # type: ignore[misc]
         return self
 
+    def await_edge(self) -> None:
+        until(lambda: any(edge["online"] for edge in self.get("/edges")["items"]))
+
     def process(self, service: str) -> psutil.Process:
         """The process that does the work of a service that runs by itself."""
         process = psutil.Process(self.processes[service].pid)

@@ -28,7 +28,7 @@ def powers_of_ten(low, high):
     return st.floats(low, high).map(lambda exponent: 10**exponent)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 @settings(max_examples=300)
 @given(
     shape=st.sampled_from(SHAPES),

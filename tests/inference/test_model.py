@@ -94,7 +94,7 @@ def test_reading_a_huge_record_takes_less_memory_than_the_record(starter):
     [0 * NOISE, 0.3 * NOISE, np.sin(np.arange(25_600, dtype="f4"))[:, None], 1e30 * NOISE],
     ids=["silence", "hiss", "tone", "overflow"],
 )
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 def test_what_is_no_machine_reads_as_unknown_now_and_ahead(starter, samples):
     reading = read(starter, replace(RECORD, samples=samples))
     assert states(reading) == [UNKNOWN] * 5

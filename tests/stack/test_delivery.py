@@ -29,7 +29,7 @@ def plant(tmp_path_factory, mosquitto):
         (stack.data_dir / "broker/conf.d").mkdir(parents=True)
         (stack.data_dir / "broker/conf.d/test.conf").write_text("max_inflight_messages 1\n")
         stack.serve("broker", "registry", "cloud", "monitor").serve("edge")
-        until(lambda: stack.get("/edges")["items"][0]["online"])
+        stack.await_edge()
         yield stack
 
 

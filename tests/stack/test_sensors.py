@@ -220,7 +220,7 @@ def test_the_plant_s_own_broker_works_over_tls_with_a_private_ca(tmp_path, mosqu
         assert "CERTIFICATE_VERIFY_FAILED" in stranger.problem
         with Stack(tmp_path, mqtt_url=url, **files) as stack:
             stack.serve("registry", "monitor", "edge")
-            until(lambda: stack.get("/edges")["items"][0]["online"])
+            stack.await_edge()
             access = add(stack, "theirs")
             assert (access["username"], access["tls_port"]) == (None, port)
             tls = ["--cafile", ca_file, "--cert", cert_file, "--key", cert_file]

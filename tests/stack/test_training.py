@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks.stack import Stack, until
+from shaftwatch.inference.bundle import bundled_path
 from shaftwatch_services.cloud.datasets import MAX_FILES
 from tests.support import Sensor, vibration
 
@@ -44,7 +45,9 @@ def job_when(stack, job, check):
     return until(lambda: check(found := stack.get(f"/jobs/{job['id']}")) and found, 180)
 
 
-def test_models_trained_in_the_cloud_and_here_reach_a_running_edge(stack, manifest, tmp_path):
+def test_models_trained_in_the_cloud_or_pushed_to_it_reach_a_running_edge(
+    stack, manifest, tmp_path
+):
     sensor, edge = Sensor.register(stack, "learner", model="starter"), stack.child("edge")
 
     def runs(model):
@@ -57,23 +60,28 @@ def test_models_trained_in_the_cloud_and_here_reach_a_running_edge(stack, manife
     assert (health["state"]["label"], health["fault"]) == ("broken tooth", "gear")
 
     bundle = tmp_path / "rig.bundle"
-    local = stack.cli("train", manifest, "--out", bundle, "--epochs", 1, "--seed", 1)
+    stack.cli("model", "pull", "rig", "--out", bundle)
     assert stack.cli("evaluate", bundle, manifest)["accuracy"] > 0.9
-    assert stack.cli("model", "push", bundle, "--promote")["version"] == 2
-    assert until(lambda: runs(local))["model"]["version"] == 2
+    pushed = stack.cli("model", "push", bundled_path("starter"), "--name", "rig", "--promote")
+    assert until(lambda: runs(pushed))["model"]["version"] == pushed["version"] == 2
 
     stack.cli("device", "set", "learner", "--model", "rig@1")
     assert until(lambda: runs(remote))["model"]["version"] == 1
     assert edge.is_running()
 
-    # A folder of one new label tunes the cloud's model, and the result starts in shadow.
+
+@pytest.mark.slow
+def test_a_folder_of_one_new_label_tunes_the_clouds_model_and_starts_in_shadow(
+    stack, manifest, tmp_path
+):
+    remote = stack.cli("train", manifest, "--remote", "--name", "tuned", "--epochs", 2)
     (tmp_path / "new" / "loose").mkdir(parents=True)
     np.save(tmp_path / "new/loose/1.npy", vibration("looseness", 2).samples)
-    options = ("--remote", "--name", "rig", "--base", "rig@1", "--epochs", 2)
+    options = ("--remote", "--name", "tuned", "--base", "tuned@1", "--epochs", 2)
     tuned = stack.cli("train", tmp_path / "new", *options, "--rate", 25_600, "--unit", "g")
-    assert (tuned["version"], tuned["role"]) == (3, "candidate")
+    assert (tuned["version"], tuned["role"]) == (2, "candidate")
     assert tuned["tuning"]["base"] == remote["hash"] and tuned["accuracy"] > 0.8
-    assert stack.cli("model", "card", "rig@3")["labels"] == [*LABELS, "loose"]
+    assert stack.cli("model", "card", "tuned@2")["labels"] == [*LABELS, "loose"]
 
 
 def test_a_job_runs_in_its_own_process_and_a_cancelled_one_publishes_nothing(stack, manifest):

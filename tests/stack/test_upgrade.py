@@ -24,7 +24,8 @@ def test_a_stack_from_before_the_key_life_cycle_opens_whole_and_proves_its_resul
         stack.run("init").check_returncode()
         # With no registry, the edge and the monitor have only what they had stored.
         stack.serve("broker", "monitor").serve("edge")
-        until(lambda: stack.get("/edges")["items"][0]["online"] and stack.health("pump", 2))
+        stack.await_edge()
+        stack.health("pump", 2)
         stack.cli(*publish)
         health = stack.health("pump", 3)
         assert (health["site"], health["model"]["name"]) == ("north", "pumps")

@@ -1,6 +1,6 @@
 import pytest
 
-from shaftwatch_services.cloud.training import effort, sam
+from shaftwatch_services.cloud.training import effort, sam, spm
 
 
 @pytest.fixture(scope="module")
@@ -10,4 +10,6 @@ def briefly():
         patch.setattr(effort, "_EXAMPLE_RANGE", (1280, 1280))
         patch.setattr(sam, "_PROTOTYPE_PARTS", 12)
         patch.setattr(sam, "_RADIUS_PARTS", 4)
+        patch.setattr(spm, "_BATCHES", 8)
+        patch.setattr(spm, "_VALIDATION_BATCHES", 3)
         yield

@@ -113,13 +113,14 @@ def states(model, label, gain=1):
 
 @pytest.mark.parametrize(
     ("network", "transform"),
-    list(
-        zip(
+    [
+        pytest.param(network, transform, marks=[pytest.mark.slow] * (network in ("lstm", "bilstm")))
+        for network, transform in zip(
             NETWORKS,
             ["dmt", "wpd", "dmt", "stft", "dmt", "wpd", "stft", "stft", "stft"],
             strict=True,
         )
-    ),
+    ],
 )
 def test_each_network_exports_with_parity_and_is_assessed_with_at_any_gain(
     trainer, network, transform

@@ -23,6 +23,7 @@ def labelled(label, fault, seconds=1, rate_hz=25_600, **changes):
     return LabelledRecording(recording, label, f"{label}.npy", None, None)
 
 
+@pytest.mark.slow
 def test_mixed_recordings_give_a_scored_bundle_that_reads_unseen_data(capfd):
     fast = labelled("worn", "outer_race", 3, 51_200).recording
     in_si = labelled("worn", "none", rate_hz=51_200, samples=fast.samples * 9.80665, unit="m/s2")

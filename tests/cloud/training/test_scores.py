@@ -168,6 +168,7 @@ def test_micrometres_become_ordered_classes_and_are_scored_in_micrometres(briefl
     assert scores["value_unit"] == "µm" and 0.07 < scores["value_mae"] < 0.3
 
 
+@pytest.mark.slow
 def test_sweep_prints_both_tables_and_goes_on_past_a_window_that_is_too_long(trained):
     grid = ("--network", "lenet", "--transform", "stft", "--window", "1024", "--window", "4096")
     for label in LABELS:
