@@ -203,7 +203,7 @@ def main() -> None:
     print_predictions(truths, runs)
     if not options.bundled_only:
         print("\nTrained on the other lives:")
-        print_predictions(truths, list(map(run, lives, held_out_models(lives))))
+        print_predictions(truths, list(map(run, lives, held_out_models(lives), strict=True)))
 
 
 if __name__ == "__main__":

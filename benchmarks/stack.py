@@ -12,7 +12,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import httpx
 import psutil
@@ -22,7 +22,6 @@ from shaftwatch.identity.keys import PrivateKey, to_multikey
 from shaftwatch.identity.webvh import scid_of
 from shaftwatch.messages.envelope import Signer
 
-T = TypeVar("T")
 COMMAND = [sys.executable, "-m", "shaftwatch_services"]
 
 
@@ -39,14 +38,14 @@ def free_ports(count: int) -> int:
             continue
 
 
-def until(check: Callable[[], T | None], timeout_s: float = 90) -> T:
+def until[T](check: Callable[[], T | None], timeout_s: float = 90) -> T:
     """Poll until `check` gives something true, and return that."""
     deadline = time.monotonic() + timeout_s
     while True:
         try:
             if found := check():
                 return found
-        except (httpx.HTTPError, psutil.Error):
+        except httpx.HTTPError, psutil.Error:
             if time.monotonic() > deadline:
                 raise
         if time.monotonic() > deadline:

@@ -45,7 +45,9 @@ def run(
     memory: Memory | None = None,
 ) -> list[Assessment]:
     memory, nameplate = memory or Memory(), Nameplate()
-    summaries = (Summary(tuple(map(Signal, names, row, units))) for row in table.tolist())
+    summaries = (
+        Summary(tuple(map(Signal, names, row, units, strict=True))) for row in table.tolist()
+    )
     return [
         assess_summary(summary, nameplate, memory, time_s, learning_days)
         for summary, time_s in zip(summaries, times_s.tolist(), strict=True)

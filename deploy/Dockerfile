@@ -1,5 +1,5 @@
 # Targets: `service` (no PyTorch), `cloud` and `postgres`. The context is the repository's root.
-ARG PYTHON_IMAGE=python:3.11-slim
+ARG PYTHON_IMAGE=python:3.14-slim
 ARG POSTGRES_IMAGE=postgres:17
 
 FROM ${PYTHON_IMAGE} AS base

@@ -85,7 +85,7 @@ def _recording(
 ) -> Recording:
     try:
         values = np.asarray(samples, np.float32)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise InputError("samples must be numbers, and as many in each row") from None
     if values.ndim == 1:
         values = values[:, None]

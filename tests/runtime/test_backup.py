@@ -128,7 +128,7 @@ def test_a_damaged_backup_restores_whole_or_not_at_all(saved, tmp_path_factory, 
     at, folder = int(place * len(saved)), tmp_path_factory.mktemp("target")
     try:
         restore(saved[:at] + (b"" if cut else bytes([saved[at] ^ 4]) + saved[at + 1 :]), folder)
-    except (InputError, OSError):
+    except InputError, OSError:
         assert files_in(folder) == {}
     else:
         archive = ZipFile(io.BytesIO(saved))

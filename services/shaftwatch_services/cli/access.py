@@ -15,7 +15,7 @@ app = Typer(invoke_without_command=True)
 Name = Annotated[str, Argument(metavar="NAME", help="What the audit trail calls its holder.")]
 
 
-def sign_in_link(monitor: "Client", settings: "Settings") -> str:
+def sign_in_link(monitor: Client, settings: Settings) -> str:
     """A browser sends nothing after the # to any server."""
     code = monitor.json("POST", "/api/v1/sign-in-links")["token"]
     return f"{(settings.public_url or monitor.url).rstrip('/')}/#sign-in={code}"

@@ -30,7 +30,7 @@ Report = Annotated[
 ]
 
 
-def nameplate_from(options: dict[str, Any]) -> "Nameplate":
+def nameplate_from(options: dict[str, Any]) -> Nameplate:
     """From a command's options. The sensitivity is left to the reader."""
     from shaftwatch.condition.nameplate import Nameplate
 

@@ -102,7 +102,7 @@ def simulate(
 
 
 def _write(
-    folder: Path, about: str, dataset: Sequence["Entry"], simulated: bool, as_json: bool
+    folder: Path, about: str, dataset: Sequence[Entry], simulated: bool, as_json: bool
 ) -> None:
     from shaftwatch.datasets.writing import write_dataset
     from shaftwatch.recordings.listing import MANIFEST

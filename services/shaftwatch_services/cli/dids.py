@@ -33,7 +33,7 @@ class _Owned:
         self.file, self.keyring = file, Keyring(load_settings())
         self.log: list[dict[str, Any]] = []
 
-    def open(self, key_file: Path | None) -> tuple["DidState", "PrivateKey"]:
+    def open(self, key_file: Path | None) -> tuple[DidState, PrivateKey]:
         from shaftwatch_services.cli.ownership import latest_of, read_log_file
 
         self.log = read_log_file(self.file)

@@ -37,7 +37,7 @@ def _given(arguments: dict[str, Any], names: Any) -> dict[str, Any]:
     return {name: value for name, value in arguments.items() if name in names and value is not None}
 
 
-def _options(arguments: dict[str, Any]) -> "LinkOptions":
+def _options(arguments: dict[str, Any]) -> LinkOptions:
     from shaftwatch.link.limits import LinkLimits
     from shaftwatch.link.manifest import LinkOptions
 
@@ -52,7 +52,7 @@ def _describe(scores: dict[str, Any]) -> str:
     return "\n".join(lines + [f"Warning       {text}" for text in warnings_of(scores)])
 
 
-def _train_here(log: Path, options: "LinkOptions") -> "Bundle":
+def _train_here(log: Path, options: LinkOptions) -> Bundle:
     from shaftwatch.link.log_files import read_packet_log
     from shaftwatch_services.cli.training_runs import progress_bar
     from shaftwatch_services.cloud.trainer import train_link
@@ -101,7 +101,7 @@ def evaluate(
         answer(as_json, scores, _describe(scores))
 
 
-def _score(path: Path, log: Path, options: "LinkOptions") -> dict[str, Any]:
+def _score(path: Path, log: Path, options: LinkOptions) -> dict[str, Any]:
     from dataclasses import replace
 
     from shaftwatch.inference.bundle import bundled
@@ -118,7 +118,7 @@ def _score(path: Path, log: Path, options: "LinkOptions") -> dict[str, Any]:
     return score_log(model, read_packet_log(log))
 
 
-def _sweep(log: Path, options: "LinkOptions", as_json: bool) -> None:
+def _sweep(log: Path, options: LinkOptions, as_json: bool) -> None:
     from shaftwatch.link.log_files import read_packet_log
     from shaftwatch_services.cli.tables import show, table
     from shaftwatch_services.cli.training_runs import progress_bar

@@ -98,7 +98,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="shaftwatch", standalone_mode=False))
-    except (KeyboardInterrupt, typer.Abort):
+    except KeyboardInterrupt, typer.Abort:
         sys.exit(130)
     except Exception as error:
         code, message = _explain(error)

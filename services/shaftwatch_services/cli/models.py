@@ -23,7 +23,7 @@ Candidate = Annotated[str, Argument(metavar="MODEL", help="NAME for its candidat
 _ASSIGN_TIMEOUT_S = 600
 
 
-def load_bundle(path: Path) -> "Bundle":
+def load_bundle(path: Path) -> Bundle:
     from shaftwatch.inference.bundle import MAX_BUNDLE_BYTES, read_bundle
     from shaftwatch.recordings.files import blaming, check_file
 

@@ -109,9 +109,9 @@ def _replay_waveforms(
     signal: dict[str, Any],
     bundles: list[Path],
     interval_s: float,
-    nameplate: "Nameplate",
+    nameplate: Nameplate,
     learning_days: float,
-) -> tuple[list[Path], Iterator["Assessment"]]:
+) -> tuple[list[Path], Iterator[Assessment]]:
     from shaftwatch.condition.replay import replay
     from shaftwatch.errors import InputError
     from shaftwatch.inference.loading import load_model

@@ -91,8 +91,8 @@ def sweep(
 
 
 def _view(
-    grid: Sequence["Trial"], lengths: Sequence["Trial"], epochs: int, width: float
-) -> "RenderableType":
+    grid: Sequence[Trial], lengths: Sequence[Trial], epochs: int, width: float
+) -> RenderableType:
     from rich.console import Group
     from rich.text import Text
 

@@ -50,7 +50,7 @@ def _trend_scores(scores: dict[str, Any]) -> str:
     )
 
 
-def describe_bundle(bundle: "Bundle") -> str:
+def describe_bundle(bundle: Bundle) -> str:
     header, scores = bundle.header, bundle.header.scores
     if header.kind == "waveform":
         return _scores(scores)
@@ -58,7 +58,7 @@ def describe_bundle(bundle: "Bundle") -> str:
     return "\n".join([f"Split         {scores['split']}", _trend_scores(scores), risk])
 
 
-def _local_base(base: str) -> "Bundle":
+def _local_base(base: str) -> Bundle:
     from shaftwatch.inference.bundle import STARTER, starter_bundle
 
     return (

@@ -50,7 +50,7 @@ Step = Annotated[
 _OPTION_NAMES = {"healthy_labels": "healthy", "horizon_s": "horizon", "test_groups": "test-group"}
 
 
-def options_from(given: dict[str, Any], lives: bool) -> "Options":
+def options_from(given: dict[str, Any], lives: bool) -> Options:
     """`given` holds a command's arguments that are not None, by name."""
     from shaftwatch.inference.options import Architecture, TrainOptions
     from shaftwatch.trend.manifest import TrendOptions

@@ -63,7 +63,7 @@ def remove(
     _save(kept, as_json)
 
 
-def _lists() -> dict[Path, list["Witness"]]:
+def _lists() -> dict[Path, list[Witness]]:
     from shaftwatch_services.runtime.settings import load_settings
     from shaftwatch_services.runtime.witnesses import read_witnesses
 
@@ -74,7 +74,7 @@ def _lists() -> dict[Path, list["Witness"]]:
     return {folder: read_witnesses(folder) for folder in folders}
 
 
-def _save(lists: dict[Path, list["Witness"]], as_json: bool) -> None:
+def _save(lists: dict[Path, list[Witness]], as_json: bool) -> None:
     from shaftwatch_services.runtime.witnesses import write_witnesses
 
     for folder, witnesses in lists.items():

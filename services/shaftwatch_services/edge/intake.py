@@ -171,7 +171,7 @@ class Intake:
             if envelope.scid != arrival.scid:
                 raise RefusedError("wrong_topic")
             frame = self._knowledge.view.open(Frame, envelope, "device")
-        except (UnknownSignerError, UnwitnessedError):
+        except UnknownSignerError, UnwitnessedError:
             if not self._knowledge.may_yet_trust(arrival.scid, envelope.key_id, arrival.at):
                 raise RefusedError("unknown_device") from None
             quarantine.hold(self._connection, arrival, envelope)

@@ -36,7 +36,7 @@ class Running:
     model: Model
 
     @staticmethod
-    def load(version: ModelVersion, bundle: Bundle) -> "Running":
+    def load(version: ModelVersion, bundle: Bundle) -> Running:
         return Running(version, bundle, load_model(bundle))
 
 

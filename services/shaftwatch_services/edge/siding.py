@@ -32,7 +32,7 @@ class Amount:
     size: int = 0
 
     @staticmethod
-    def of(messages: Iterable[Message]) -> "Amount":
+    def of(messages: Iterable[Message]) -> Amount:
         sizes = [len(message.payload) for message in messages]
         return Amount(len(sizes), sum(sizes))
 
@@ -40,7 +40,7 @@ class Amount:
         self.messages += times
         self.size += times * size
 
-    def reaches(self, limit: "Amount") -> bool:
+    def reaches(self, limit: Amount) -> bool:
         return self.messages >= limit.messages or self.size >= limit.size
 
 

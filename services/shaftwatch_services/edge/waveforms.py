@@ -56,7 +56,7 @@ class Sampling:
         early = status in _SPACING and waited_s >= (_SPACING[status] - 1) * stood_s
         return "schedule" if credit > _RESERVE and (early or waited_s >= every_s) else None
 
-    def sent(self, status: Status, time_s: float) -> "Sampling":
+    def sent(self, status: Status, time_s: float) -> Sampling:
         spent = replace(self, sent_s=time_s, credit=max(self._credit_at(time_s) - 1, 0))
         return spent if status == self.status else replace(spent, status=status, changed_s=time_s)
 

@@ -1,21 +1,20 @@
 """Pages of rows, by their number or by the time at which they were measured."""
 
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from fastapi import Path, Query
 from sqlalchemy import ColumnElement, Connection, Row, Select, Table, tuple_
 
 from shaftwatch_services.runtime.schemas import Page
 
-T = TypeVar("T")
 Limit = Annotated[int, Query(ge=1, le=1000)]
 Number = Annotated[int, Path(ge=1, lt=2**31)]
 Before = Annotated[int | None, Query(ge=1, lt=2**31)]
 TimeCursor = Annotated[str | None, Query(pattern=r"^-?[0-9]{1,18}\.[0-9a-f]{32}$")]
 
 
-def newest_first(
+def newest_first[T](
     connection: Connection,
     query: Select[Any],
     number: ColumnElement[int],

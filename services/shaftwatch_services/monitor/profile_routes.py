@@ -31,7 +31,7 @@ def check_models(cloud: Client, fields: Mapping[str, object]) -> None:
             continue
         try:
             found = cloud.get(f"/api/v1/models/{_model_reference.validate_python(reference)}")
-        except (NotFoundError, ValidationError):
+        except NotFoundError, ValidationError:
             raise InputError(f"no model is called {reference!r}") from None
         if (kind := found["manifest"]["kind"]) != wanted:
             raise InputError(f"{field} cannot be {reference!r}, which is a {kind} model")

@@ -30,7 +30,7 @@ class Rollup:
     levels: Levels = field(default_factory=dict)
 
     @staticmethod
-    def of(result: Mapping[str, Any]) -> "Rollup":
+    def of(result: Mapping[str, Any]) -> Rollup:
         """From a result's JSON."""
         found = [("velocity", "mm/s", result.get("velocity_rms_mm_s"))]
         found += [(f"rms:{c['name']}", result["unit"] or "", c["rms"]) for c in result["channels"]]
@@ -46,10 +46,10 @@ class Rollup:
         return Rollup(result["status"], levels)
 
     @staticmethod
-    def from_json(text: str) -> "Rollup":
+    def from_json(text: str) -> Rollup:
         return Rollup(**from_json(text))
 
-    def add(self, other: "Rollup") -> None:
+    def add(self, other: Rollup) -> None:
         self.status = min(self.status, other.status, key=STATUSES.index)
         for name, new in other.levels.items():
             own = self.levels.get(name)

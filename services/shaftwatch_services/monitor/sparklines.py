@@ -27,7 +27,7 @@ class Sparkline:
             self.points[-1] = max(self.points[-1], level_db)
         else:
             if len(self.points) == MAX_POINTS:
-                self.points = list(map(max, self.points[::2], self.points[1::2]))
+                self.points = list(map(max, self.points[::2], self.points[1::2], strict=False))
                 self.step *= 2
             self.points.append(level_db)
         self.filled = (self.filled + 1) % self.step

@@ -25,7 +25,7 @@ class Checkpoints:
     cosigned: dict[int, str]
 
     @staticmethod
-    def read(connection: Connection) -> "Checkpoints":
+    def read(connection: Connection) -> Checkpoints:
         latest = connection.execute(select(*head.c["revision", "size", "checkpoint"])).one()
         cosigned: dict[int, str] = {}
         query = select(cosignatures).where(cosignatures.c.size <= latest.size)

@@ -28,7 +28,7 @@ class Database:
     def __init__(self, url: str | URL) -> None:
         try:
             parsed = make_url(url)
-        except (ArgumentError, ValueError):
+        except ArgumentError, ValueError:
             raise InputError("SHAFTWATCH_DATABASE_URL is not a database URL") from None
         self._turn: AbstractContextManager[object] = nullcontext()
         if parsed.get_backend_name() == "sqlite":

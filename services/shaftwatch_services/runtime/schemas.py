@@ -1,6 +1,6 @@
 """Request and response bodies that more than one service speaks."""
 
-from typing import Annotated, Any, Generic, Self, TypeVar
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
@@ -10,7 +10,6 @@ from shaftwatch.ledger.evidence import Binary
 from shaftwatch.messages.profiles import Profile
 from shaftwatch_services.runtime.edge_names import EdgeName
 
-T = TypeVar("T")
 MAX_REGISTRATIONS = 1000
 
 EXAMPLE_DID = (
@@ -19,7 +18,7 @@ EXAMPLE_DID = (
 )
 
 
-class Page(BaseModel, Generic[T]):
+class Page[T](BaseModel):
     items: list[T]
     next: str | None = Field(
         None, description="Pass it as `cursor` for the next page; null on the last."

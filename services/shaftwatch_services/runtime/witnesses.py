@@ -23,7 +23,7 @@ class Witness:
     url: str
 
     @staticmethod
-    def parse(key: str, url: str) -> "Witness":
+    def parse(key: str, url: str) -> Witness:
         client_options(url, 0)
         return Witness(Verifier.parse(key, WITNESS), url)
 

@@ -14,7 +14,7 @@ class Level(IntEnum):
     CRITICAL = 3
 
     @staticmethod
-    def alarm(severe: bool) -> "Level":
+    def alarm(severe: bool) -> Level:
         return Level.WARNING if severe else Level.WATCH
 
 

@@ -61,7 +61,7 @@ class Memory:
         return _ADAPTER.dump_json(self, exclude_defaults=True)
 
     @staticmethod
-    def from_json(text: bytes | str) -> "Memory":
+    def from_json(text: bytes | str) -> Memory:
         return _ADAPTER.validate_json(text)
 
 

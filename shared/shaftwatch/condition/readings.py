@@ -1,7 +1,5 @@
 """What a waveform model's reading adds to an assessment."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any

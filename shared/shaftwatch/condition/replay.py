@@ -1,7 +1,5 @@
 """Runs a recorded history through the assessment, as an edge would have met it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 

@@ -55,7 +55,8 @@ def mains_in(envelope: Lines, bin_hz: float) -> Values:
     """The electrical rates that modulate the signal. Their harmonics never come without them."""
     hz = envelope.hz[envelope.height >= _PULSE_HEIGHT, None]
     near = np.abs(hz - _PULSES_HZ) < 0.25 * bin_hz + _MAINS_DRIFT * _PULSES_HZ
-    return _PULSES_HZ[near.any(0)]
+    found: Values = _PULSES_HZ[near.any(0)]
+    return found
 
 
 def _near_multiple(hz: Values, base_hz: Values | float, within_hz: Values) -> NDArray[np.bool_]:

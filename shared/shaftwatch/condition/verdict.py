@@ -1,7 +1,6 @@
 """One status and one fault from all the findings."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 from shaftwatch.condition.advice import advise
 from shaftwatch.condition.diagnosis import Diagnosis
@@ -13,8 +12,6 @@ from shaftwatch.condition.states import STATUSES, Fault, Status, Verdict
 
 # Enough for an analyst, and it bounds a result with 64 channels.
 MAX_EVIDENCE = 12
-
-_V = TypeVar("_V", bound=Verdict)
 
 
 def conclude(
@@ -65,7 +62,7 @@ def conclude(
     return _verdict(status, fault, [*lines, *notes, *diagnosis.notes], opinion)
 
 
-def at_least(verdict: _V, stands: Sighting, source: str) -> _V:
+def at_least[V: Verdict](verdict: V, stands: Sighting, source: str) -> V:
     """On a sensor that sends both waveforms and summaries, neither clears what the other shows."""
     if not stands.level or verdict.status == "stopped":
         return verdict

@@ -4,14 +4,11 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 import httpx
 
 from shaftwatch.errors import InputError, UnavailableError
 from shaftwatch.recordings.files import MIB
-
-T = TypeVar("T")
 
 MAX_BYTES = 64 * MIB
 TIMEOUT_S = 30.0
@@ -20,7 +17,7 @@ _WORTHWHILE_BYTES = 16 * 1024  # a cut transfer that got this much further is no
 _PASSING = (408, 416, 429)  # and every error of the server's own
 
 
-def download(url: str, read: Callable[[Path], T]) -> T:
+def download[T](url: str, read: Callable[[Path], T]) -> T:
     """What `read` makes of the file. An InputError from it means that the file came damaged."""
     body, pauses, furthest = bytearray(), list(PAUSES_S), 0
     while True:

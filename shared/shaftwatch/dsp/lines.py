@@ -36,7 +36,7 @@ class Lines:
     power: Values
     height: Values
 
-    def __getitem__(self, chosen: NDArray[np.bool_] | Indices) -> "Lines":
+    def __getitem__(self, chosen: NDArray[np.bool_] | Indices) -> Lines:
         return Lines(self.row[chosen], self.hz[chosen], self.power[chosen], self.height[chosen])
 
     def __len__(self) -> int:
@@ -59,7 +59,8 @@ class Lines:
 
 def pick(values: Values, index: Indices) -> Values:
     """The values of the lines that `Lines.nearest` found, and 0 where it found none."""
-    return np.concatenate((values, _NOTHING))[index]
+    padded: Values = np.concatenate((values, _NOTHING))
+    return padded[index]
 
 
 def find_lines(power: _Power, bin_hz: float, averages: int, floor_hz: float) -> Lines:

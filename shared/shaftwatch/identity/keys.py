@@ -35,7 +35,7 @@ def parse_public_key(text: str) -> PublicKey:
         return from_multikey(text.strip())
     try:
         key = serialization.load_pem_public_key(text.encode())
-    except (ValueError, UnsupportedAlgorithm):
+    except ValueError, UnsupportedAlgorithm:
         raise InputError("the PEM text does not hold a public key") from None
     if not isinstance(key, PublicKey):
         raise InputError("the public key is not an Ed25519 key")
@@ -51,7 +51,7 @@ def to_pem(key: PrivateKey) -> str:
 def from_pem(pem: bytes) -> PrivateKey:
     try:
         key = serialization.load_pem_private_key(pem, password=None)
-    except (ValueError, TypeError, UnsupportedAlgorithm):
+    except ValueError, TypeError, UnsupportedAlgorithm:
         raise InputError("the key file does not hold an unencrypted PEM private key") from None
     if not isinstance(key, PrivateKey):
         raise InputError("the private key is not an Ed25519 key")

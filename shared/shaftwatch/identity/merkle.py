@@ -46,10 +46,10 @@ class Frontier:
     size: int = 0
     peaks: bytes = b""
 
-    def extend(self, leaves: Iterable[bytes]) -> "Frontier":
+    def extend(self, leaves: Iterable[bytes]) -> Frontier:
         return self.grow(map(leaf_hash, leaves))[0]
 
-    def grow(self, leaf_hashes: Iterable[bytes]) -> tuple["Frontier", Nodes]:
+    def grow(self, leaf_hashes: Iterable[bytes]) -> tuple[Frontier, Nodes]:
         """The larger tree, and the nodes that it completes. Those never change again."""
         size, peaks, nodes = self.size, split_hashes(self.peaks), {}
         for node in leaf_hashes:

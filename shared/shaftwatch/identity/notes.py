@@ -26,11 +26,11 @@ class Verifier:
     raw: bytes
 
     @staticmethod
-    def of(name: str, kind: bytes, key: PrivateKey) -> "Verifier":
+    def of(name: str, kind: bytes, key: PrivateKey) -> Verifier:
         return Verifier(name, kind, key.public_key().public_bytes_raw())
 
     @staticmethod
-    def parse(text: str, kind: bytes) -> "Verifier":
+    def parse(text: str, kind: bytes) -> Verifier:
         match = re.fullmatch(rf"({NAME_PATTERN})\+[0-9a-f]{{8}}\+([A-Za-z0-9+/]{{44}})", text)
         found = match and Verifier(match[1], kind, b64decode(match[2])[1:])
         if not found or str(found) != text:

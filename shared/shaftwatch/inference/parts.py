@@ -1,7 +1,6 @@
 """The files of a waveform bundle, and the objects that they hold."""
 
 import io
-import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -20,8 +19,6 @@ SPM_FILE = "spm.onnx"
 _STORED_TYPE = np.dtype("<f2")
 # Bounds the table of distances from a batch of windows.
 MAX_ROWS = 4096
-# NumPy parses a header with `ast`, which on Python 3.11.7 can fail in two threads at once.
-_PARSING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -85,8 +82,7 @@ def unpack_array(
     try:
         # Not np.load, which allocates whatever the header claims before it reads.
         np.lib.format.read_magic(stream)
-        with _PARSING:
-            declared = np.lib.format.read_array_header_1_0(stream)
+        declared = np.lib.format.read_array_header_1_0(stream)
         array = np.frombuffer(stream.read(), dtype).reshape(rows or -1, *row_shape)
     except Exception as error:  # A damaged header raises whatever Python's parser does.
         raise mismatch from error

@@ -13,7 +13,7 @@ class Quorum:
     needed: int = 0
 
     @staticmethod
-    def of(witnesses: Iterable[Verifier], needed: int | None = None) -> "Quorum":
+    def of(witnesses: Iterable[Verifier], needed: int | None = None) -> Quorum:
         """By default a majority, so that no two quorums can vouch for different ledgers.
 
         A key counts once, under however many names it is listed.

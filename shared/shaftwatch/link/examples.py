@@ -23,14 +23,14 @@ class Examples:
     def __len__(self) -> int:
         return len(self.held)
 
-    def where(self, chosen: NDArray[np.bool_]) -> "Examples":
+    def where(self, chosen: NDArray[np.bool_]) -> Examples:
         return Examples(self.windows[chosen], self.held[chosen], self.seen[chosen])
 
-    def latest(self, history: int) -> "Examples":
+    def latest(self, history: int) -> Examples:
         return Examples(self.windows[:, -history:], self.held, self.seen)
 
     @staticmethod
-    def join(parts: Sequence["Examples"]) -> "Examples":
+    def join(parts: Sequence[Examples]) -> Examples:
         return Examples(
             np.concatenate([part.windows for part in parts]),
             np.concatenate([part.held for part in parts]),

@@ -24,7 +24,7 @@ class LinkModel:
     network: Callable[[Samples], Samples]
 
     @staticmethod
-    def load(bundle: Bundle) -> "LinkModel":
+    def load(bundle: Bundle) -> LinkModel:
         from shaftwatch.inference.network import Network
 
         manifest, network = bundle.link_manifest, Network(NETWORK_FILE, bundle.file(NETWORK_FILE))

@@ -31,7 +31,7 @@ class LinkHealth(BaseModel, frozen=True, allow_inf_nan=False):
     rssi_dbm: float | None = Field(None, examples=[-71])
     model: str = Field(examples=["link-starter@1"])
 
-    def silenced(self) -> "LinkHealth":
+    def silenced(self) -> LinkHealth:
         """What is left of it once the device has gone stale."""
         advice = (
             f"Nothing arrives, and the link was {self.status}: check the power and the gateway."

@@ -36,7 +36,7 @@ def read_time_s(item: Item, mapping: SensorMapping) -> float | None:
         return max(-_MAX_TIME_S, min(to_number(value, path) * tick_s(mapping), _MAX_TIME_S))
     try:
         return parse_time(value).timestamp()
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise UnusableError("unmapped", f"{path} is {shown(value)}, not ISO 8601") from None
 
 

@@ -21,7 +21,7 @@ _compiled = lru_cache(maxsize=4096)(jmespath.compile)
 def check_path(path: str) -> None:
     try:
         parsed: ParsedResult = _compiled(path)
-    except (JMESPathError, RecursionError):
+    except JMESPathError, RecursionError:
         raise InputError(
             f"{path!r} is not a JMESPath expression; a key with other characters than letters, "
             "digits and _ needs double quotes, as in '\"X-Axis\".rms'"
@@ -84,7 +84,7 @@ def to_number(value: Any, path: str, finite: bool = True) -> float:
         if isinstance(value, bool) or not isinstance(value, int | float | str):
             raise ValueError
         number = float(value)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise UnusableError("unmapped", f"{path} is {shown(value)}, not a number") from None
     if finite and not math.isfinite(number):
         raise UnusableError("non_finite", f"{path} is {number}")
@@ -95,5 +95,5 @@ def _search(path: str, document: object) -> Any:
     try:
         return _compiled(path).search(document)
     # JMESPath's own errors are ValueErrors, and can hold the whole payload.
-    except (ValueError, TypeError, ArithmeticError):
+    except ValueError, TypeError, ArithmeticError:
         raise UnusableError("unmapped", f"{path} met a value of the wrong type") from None

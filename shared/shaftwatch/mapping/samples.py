@@ -103,7 +103,7 @@ def _flattened(rows: list[Any], channels: tuple[str, ...], path: str) -> list[An
             return [row[name] for row in rows for name in channels]
         if set(map(type, rows)) == {list} and set(map(len, rows)) == {len(channels)}:
             return list(chain.from_iterable(rows))
-    except (KeyError, TypeError):
+    except KeyError, TypeError:
         pass
     raise UnusableError("unmapped", f"not every row of {path} has {', '.join(channels)}")
 

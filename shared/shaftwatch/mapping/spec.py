@@ -147,7 +147,7 @@ class SensorMapping(Part, frozen=True):
     def _sparkplug(self, *kinds: str) -> list[str]:
         return patterns.sparkplug_topics(self.topic[0], kinds) if self.format == "sparkplug" else []
 
-    def for_sensor(self, default_id: str) -> "SensorMapping":
+    def for_sensor(self, default_id: str) -> SensorMapping:
         """With `{id}` filled in. The id stays, for the mapping that replaces this one."""
         fields = self.model_dump()
         fields["id"] = sensor_id = self.id or default_id

@@ -51,7 +51,7 @@ class Progress:
         return _ADAPTER.dump_json(self)
 
     @staticmethod
-    def from_json(text: bytes) -> "Progress":
+    def from_json(text: bytes) -> Progress:
         return _ADAPTER.validate_json(text)
 
 

@@ -72,7 +72,7 @@ class Envelope:
     signature: bytes
 
     @staticmethod
-    def parse(data: bytes) -> "Envelope":
+    def parse(data: bytes) -> Envelope:
         item = _decode(data)
         if isinstance(item, cbor2.CBORTag) and item.tag == _SIGN1_TAG:
             item = item.value

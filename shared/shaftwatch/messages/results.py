@@ -80,10 +80,10 @@ class Place(NamedTuple):
     measured_s: float
 
     @staticmethod
-    def of(result: Result) -> "Place":
+    def of(result: Result) -> Place:
         return Place(result.epoch, result.seq, result.measured_at.timestamp())
 
-    def supersedes(self, current: "Place") -> bool:
+    def supersedes(self, current: Place) -> bool:
         """Whether a record that came later is also the device's newer one.
 
         Within an epoch the sequence decides. Across epochs the later arrival wins unless both its
@@ -111,7 +111,7 @@ class Seal(Signed, frozen=True):
     seq: int = 0
 
     @staticmethod
-    def over(results: Sequence[str], epoch: int = 0, seq: int = 0) -> "Seal":
+    def over(results: Sequence[str], epoch: int = 0, seq: int = 0) -> Seal:
         head = Frontier().extend(result.encode() for result in results).head
         return Seal(size=head.size, root=head.root, epoch=epoch, seq=seq)
 

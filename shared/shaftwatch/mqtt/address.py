@@ -25,7 +25,7 @@ class BrokerAddress:
     @staticmethod
     def parse(
         url: str, ca_file: Path | None = None, client_file: Path | None = None
-    ) -> "BrokerAddress":
+    ) -> BrokerAddress:
         if (ca_file or client_file) and url.lower().startswith("mqtt:"):
             raise InputError("a certificate is given, so the broker's URL must start with mqtts://")
         try:

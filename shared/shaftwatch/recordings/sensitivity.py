@@ -1,7 +1,5 @@
 """A sensor's sensitivity, which turns volts, counts or a WAV's scale into what was measured."""
 
-from __future__ import annotations
-
 import math
 import re
 from dataclasses import dataclass, replace

@@ -67,7 +67,7 @@ def _read_table(texts: Iterable[str], separator: str | None, notes: Sequence[str
 
 def _read_columns(
     texts: Iterable[str], separator: str | None
-) -> tuple[list[Column], "array[int]", list[Line], str]:
+) -> tuple[list[Column], array[int], list[Line], str]:
     """The columns, each row's line number, the lines above the table, and its separator."""
     lines = _filled_lines(texts)
     sample = list(islice(lines, SAMPLE_LINES))
@@ -106,9 +106,7 @@ def _filled_lines(texts: Iterable[str]) -> Iterator[Line]:
             hole = hole or number
 
 
-def _read_rows(
-    lines: Iterable[Line], layout: Layout, used: list[int]
-) -> tuple[Values, "array[int]"]:
+def _read_rows(lines: Iterable[Line], layout: Layout, used: list[int]) -> tuple[Values, array[int]]:
     """The used columns as (rows, columns), and each row's line number."""
     number_reader = _decimal_comma if layout.decimal_comma else float
     readers = [(i, _clock_s if layout.kinds[i] is Kind.CLOCK else number_reader) for i in used]

@@ -134,7 +134,7 @@ def describe_scores(scores: dict[str, Any]) -> dict[str, str | None]:
 def _line(scores: dict[str, Any], text: str) -> str | None:
     try:
         return _printable(text.format_map(scores))
-    except (KeyError, OverflowError, TypeError, ValueError):
+    except KeyError, OverflowError, TypeError, ValueError:
         return None
 
 

@@ -32,7 +32,7 @@ class States:
     away: int
 
     @staticmethod
-    def first() -> "States":
+    def first() -> States:
         return States(np.empty((1, 0)), np.empty((1, 0)), np.empty((1, 0)), [True], 0)
 
     def add_signal(self, first: list[float]) -> None:

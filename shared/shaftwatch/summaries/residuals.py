@@ -53,7 +53,7 @@ class Residuals:
     products: Stored
 
     @staticmethod
-    def first() -> "Residuals":
+    def first() -> Residuals:
         none = np.empty(0)
         return Residuals(none, none, none, none, none, np.empty((0, 0)))
 

@@ -43,7 +43,7 @@ class TrendModel:
     risk: Function
 
     @staticmethod
-    def load(bundle: Bundle) -> "TrendModel":
+    def load(bundle: Bundle) -> TrendModel:
         from shaftwatch.inference.network import Network  # `analyze` starts faster without it
 
         manifest, view = bundle.trend_manifest, [_LEVELS, (CONTEXT,)]

@@ -42,7 +42,7 @@ class Question:
     normal: bool
 
     @staticmethod
-    def about(life: Life, model: TrendModel) -> "Question":
+    def about(life: Life, model: TrendModel) -> Question:
         view = life.view(model.manifest.risk_horizon_s)
         # A level that came with no rise does not go with one, and none goes at once.
         lasting = life.level if life.level > len(life.raised) else Level.NOTE

@@ -100,4 +100,5 @@ def add_noise(
 ) -> Samples:
     """Add white noise that lies `snr_db` under each channel's own power."""
     level = rms(signals) * np.asarray(10 ** (-snr_db / 20), np.float32)
-    return signals + level * rng.standard_normal(signals.shape, np.float32)
+    noisy: Samples = signals + level * rng.standard_normal(signals.shape, np.float32)
+    return noisy

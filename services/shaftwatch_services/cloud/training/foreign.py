@@ -68,7 +68,7 @@ class Foreigners:
             size_db = self._between(count, (0, most_db))
             level_db += size_db * ripples((count, channels), knots, bins, self._rng)
         level_db *= ~self._some(count, _FLAT_SHARE)
-        factors = np.exp(self._between(count, np.log(_MOVED_FACTORS).tolist()))
+        factors = np.exp(self._between(count, tuple(np.log(_MOVED_FACTORS))))
         factors = np.where(self._some(count, 0.5), factors, 1 / factors)
         places = np.minimum(np.arange(bins) * factors, bins - 1).astype(int)
         moved = np.take_along_axis(outlines, places, -1) / outlines.max(-1, keepdims=True)

@@ -92,7 +92,7 @@ def _spread(
     old, new = ([clip for clip in clips if clip.kept == kept] for kept in (True, False))
     if old and new:
         return _spread(old, count // 2, length, rng) + _spread(new, count - count // 2, length, rng)
-    order = rng.permutation(len(clips))
+    order = rng.permutation(len(clips)).tolist()
     rounds = -(-count // len(clips))
     stretches = []
     for number in range(count):

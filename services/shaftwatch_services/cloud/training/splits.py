@@ -32,7 +32,7 @@ class Split:
     validation: list[Clip]
     test: list[Clip]
 
-    def __add__(self, other: "Split") -> "Split":
+    def __add__(self, other: Split) -> Split:
         return Split(
             self.name,
             self.train + other.train,

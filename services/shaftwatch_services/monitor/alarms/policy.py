@@ -128,7 +128,7 @@ class Watch:
         return _ADAPTER.dump_json(self, exclude_defaults=True).decode()
 
     @staticmethod
-    def from_json(text: str) -> "Watch":
+    def from_json(text: str) -> Watch:
         return _ADAPTER.validate_json(text)
 
 

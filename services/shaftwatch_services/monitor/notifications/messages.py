@@ -20,7 +20,7 @@ _KINDS = {"sensor": "sensor fault", "silence": "silent", "edge": "offline"}
 _ENDED = {"alarm.returned": "back to normal", "alarm.closed": "closed"}
 
 
-def open_service(url: str) -> "Apprise":
+def open_service(url: str) -> Apprise:
     from apprise import Apprise, AppriseAsset
 
     # Its messages can quote an address, which holds a password.

@@ -23,7 +23,7 @@ class Notice(BaseModel):
     alarm: Alarm | None
 
     @staticmethod
-    def make(type_: str, now: float, detail: str, alarm: Alarm | None) -> "Notice":
+    def make(type_: str, now: float, detail: str, alarm: Alarm | None) -> Notice:
         fields = {"id": secrets.token_hex(16), "type": type_, "timestamp": now}
         return Notice.model_validate(fields | {"detail": detail, "alarm": alarm})
 

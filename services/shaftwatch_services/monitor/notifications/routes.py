@@ -73,7 +73,7 @@ def _check(request: NotifierRequest) -> None:
     try:
         client_options(request.url, webhooks.TIMEOUT_S)
         host = urlsplit(request.url).hostname
-    except (InputError, ValueError):
+    except InputError, ValueError:
         host = None
     if not host:
         raise InputError("a webhook's URL has the form http[s]://host[:port]/path")

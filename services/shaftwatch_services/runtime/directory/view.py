@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
 
 from pydantic import TypeAdapter
 
@@ -17,8 +16,6 @@ from shaftwatch.messages.frames import Frame
 from shaftwatch.messages.profiles import Profile
 from shaftwatch.messages.releases import ModelVersion
 
-S = TypeVar("S", bound=Signed)
-T = TypeVar("T")
 IDENTITY = TypeAdapter(Identity)
 
 
@@ -42,7 +39,7 @@ class RetiredKeyError(VerificationError):
     """The key was rotated out before this message."""
 
 
-class Stored(Mapping[str, T]):
+class Stored[T](Mapping[str, T]):
     """JSON texts by SCID, each parsed when it is first used, so a large fleet opens quickly."""
 
     def __init__(self, parse: Callable[[str], T], items: dict[str, T | str]) -> None:
@@ -67,7 +64,7 @@ class Stored(Mapping[str, T]):
         """The SCIDs of all items but those whose JSON is known to lack this text."""
         return [s for s, item in self._items.items() if not isinstance(item, str) or text in item]
 
-    def updated(self, changes: Mapping[str, T | str]) -> "Stored[T]":
+    def updated(self, changes: Mapping[str, T | str]) -> Stored[T]:
         return Stored(self._parse, self._items | dict(changes)) if changes else self
 
 
@@ -136,7 +133,7 @@ class View:
             raise VerificationError("the ledger has another hash for this version")
         return self.trusts(released)
 
-    def open(self, kind: type[S], envelope: Envelope, role: Role) -> S:
+    def open[S: Signed](self, kind: type[S], envelope: Envelope, role: Role) -> S:
         """The message in the envelope, if a DID with that role may sign it now."""
         key = self.key(envelope.scid, envelope.key_id)
         if key is None:

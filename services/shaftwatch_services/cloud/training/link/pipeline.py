@@ -57,7 +57,7 @@ class Split:
     def learnt(self) -> Examples:
         return Examples.join([self.training, *self.backwards])
 
-    def latest(self, history: int) -> "Split":
+    def latest(self, history: int) -> Split:
         training, early, validation, test, *backwards = (
             part.latest(history)
             for part in (self.training, self.early, self.validation, self.test, *self.backwards)
@@ -65,7 +65,7 @@ class Split:
         return Split(training, early, validation, test, backwards, self.cycle)
 
     @staticmethod
-    def of(log: PacketLog, options: LinkOptions, share: float) -> "Split":
+    def of(log: PacketLog, options: LinkOptions, share: float) -> Split:
         """Only the first `share` of the log is used."""
         limits, history = options.limits, options.history
         size = len(log.nodes) * (log.end_s - log.start_s) / limits.step_s

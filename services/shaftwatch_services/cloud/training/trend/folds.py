@@ -35,7 +35,7 @@ class Fold:
 
 def deal(traces: Sequence[Trace], count: int, seed: int) -> list[list[Trace]]:
     """Whole lives, at random, with the failures shared out evenly."""
-    shuffled = [traces[i] for i in np.random.default_rng(seed).permutation(len(traces))]
+    shuffled = [traces[i] for i in np.random.default_rng(seed).permutation(len(traces)).tolist()]
     shuffled.sort(key=lambda each: not (each.fails == 1).any())
     return [shuffled[number::count] for number in range(count)]
 
