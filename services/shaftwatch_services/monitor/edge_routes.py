@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Request, Response, params
 
 from shaftwatch.messages.duties import Duties, Standing, States, StateWanted
-from shaftwatch.messages.envelope import Envelope
+from shaftwatch.messages.envelope import Envelope, Signed
 from shaftwatch.messages.orders import Order, OrdersDone
 from shaftwatch.messages.results import Batch, EdgeReport
 from shaftwatch.messages.waveforms import Waveform
@@ -18,7 +18,7 @@ from shaftwatch_services.monitor.schemas import BrokerLogin, Edge
 from shaftwatch_services.runtime.credentials import Credentials
 from shaftwatch_services.runtime.database import Database
 from shaftwatch_services.runtime.directory.follower import Follower
-from shaftwatch_services.runtime.directory.view import S, View
+from shaftwatch_services.runtime.directory.view import View
 from shaftwatch_services.runtime.schemas import Page
 
 
@@ -63,7 +63,7 @@ def delivery_routes(
         view = follower.view
         return view if view.trusts(view.key(envelope.scid, envelope.key_id)) else follower.refresh()
 
-    def opened(kind: type[S], body: bytes) -> tuple[str, S]:
+    def opened[S: Signed](kind: type[S], body: bytes) -> tuple[str, S]:
         """The edge's SCID, and its message."""
         envelope = Envelope.parse(body)
         return envelope.scid, view_for(envelope).open(kind, envelope, "edge")
