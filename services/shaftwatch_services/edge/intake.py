@@ -46,8 +46,8 @@ from shaftwatch_services.runtime.directory.view import (
 )
 from shaftwatch_services.runtime.settings import Settings
 
-# Records are assessed together until they hold this many samples, which bounds memory.
-MAX_BATCH_VALUES = 1 << 20
+# Records are assessed together until they hold this many samples a core, which bounds memory.
+MAX_BATCH_VALUES = 1 << 19
 # What a summary counts as, with its result.
 SUMMARY_VALUES = 1 << 12
 _NO_PROFILE = Profile(name="unknown")
@@ -92,8 +92,9 @@ class Intake:
         edge_did: str,
         settings: Settings,
         shadows: Shadows,
+        cores: int = 1,
     ) -> None:
-        self._connection, self._knowledge = connection, knowledge
+        self._connection, self._knowledge, self._cores = connection, knowledge, cores
         self._edge_did, self._settings, self._shadows = edge_did, settings, shadows
         self._tally = Tally()
         self._streams = Streams(connection, self._tally)
@@ -184,7 +185,7 @@ class Intake:
         content = record.content
         self._records.append(record)
         self._values += content.samples.size if isinstance(content, Recording) else SUMMARY_VALUES
-        if self._values >= MAX_BATCH_VALUES:
+        if self._values >= MAX_BATCH_VALUES * self._cores:
             self._assess()
 
     def _assess(self) -> None:
@@ -221,7 +222,7 @@ class Intake:
             memory = memories.for_record(record.scid, Place(record.epoch, record.seq, time_s))
             if isinstance(record.content, Summary):
                 # Its device's earlier waveforms come first.
-                judged += assess_spread(subjects, steps)
+                judged += assess_spread(subjects, steps, self._cores)
                 subjects, days = [], profile.learning_days
                 judged.append(
                     assess_summary(record.content, profile, memory, time_s, days, record.rpm)
@@ -242,7 +243,7 @@ class Intake:
                     trend=trend if models and isinstance(trend, TrendModel) else None,
                 )
             )
-        judged += assess_spread(subjects, steps)
+        judged += assess_spread(subjects, steps, self._cores)
         memories.save()
         return judged
 

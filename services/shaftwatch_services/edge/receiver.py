@@ -8,6 +8,7 @@ from shaftwatch.mapping.outcome import Message
 from shaftwatch.messages import topics
 from shaftwatch.mqtt.link import Link
 from shaftwatch_services.edge import quarantine
+from shaftwatch_services.edge.cores import cores_for
 from shaftwatch_services.edge.disk import require_room
 from shaftwatch_services.edge.gateway import Gateway
 from shaftwatch_services.edge.gathering import Gathering
@@ -87,9 +88,12 @@ class Receiver:
             for m in messages
         ]
         owned = [(self._owner(message.topic, knowledge), message) for message in arrived]
+        cores = cores_for(arrived)
         with self._database.write() as connection:
             owned = self.share.sort(connection, knowledge.view, owned)
-            intake = Intake(connection, knowledge, self._edge_did, self._settings, self._shadows)
+            intake = Intake(
+                connection, knowledge, self._edge_did, self._settings, self._shadows, cores
+            )
             if knowledge is not self._applied:
                 for arrival in quarantine.release(connection, knowledge):
                     intake.take(arrival)

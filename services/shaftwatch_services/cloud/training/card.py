@@ -110,7 +110,7 @@ def _label_scores(
 ) -> dict[str, LabelScores]:
     tested = np.unique(truth)
     rates = metrics.precision_recall_fscore_support(
-        truth, probabilities.argmax(1), labels=tested, zero_division=0
+        truth, probabilities.argmax(1), labels=tested, average=None, zero_division=0
     )
     scores = {}
     for index, precision, recall, f1, windows in zip(tested, *rates, strict=True):

@@ -107,7 +107,7 @@ def _snapshot(path: Path, folder: Path) -> Path:
     """In one step, which holds up no writer and is not restarted by one."""
     try:
         with (
-            closing(sqlite3.connect(path, _BUSY_S)) as source,
+            closing(sqlite3.connect(path, timeout=_BUSY_S)) as source,
             closing(sqlite3.connect(folder / "copy")) as copy,
         ):
             copy.execute("PRAGMA synchronous = OFF")

@@ -39,7 +39,7 @@ def logistic_chances(
     model = make_pipeline(
         SimpleImputer(keep_empty_features=True),
         StandardScaler(),
-        LogisticRegression(C=penalty, max_iter=1000),
+        LogisticRegression(alpha=1 / penalty, max_iter=1000),
     ).fit(known.reshape(len(held), -1), held)
     return np.asarray(
         model.predict_proba(asked.windows[:, -history:].reshape(len(asked), -1))[:, 1]
