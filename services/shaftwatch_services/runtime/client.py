@@ -113,6 +113,8 @@ class Client:
             ) from None
         except (httpx.InvalidURL, UnicodeError) as error:
             raise InputError(f"a name or value cannot be sent: {error}") from None
+        # The spent stream points back at the response. That cycle would keep both bodies alive.
+        response.stream = httpx.ByteStream(response.content)
         if response.is_success or response.status_code in answers:
             return response
         detail = f"the {self._service} answered {response.status_code} {response.reason_phrase}"
