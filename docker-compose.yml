@@ -140,6 +140,8 @@ services:
       PGPASSFILE: /data/monitor/pgpass
       SHAFTWATCH_MQTT_PUBLIC_PORT: ${SHAFTWATCH_MQTT_PORT:-1883}
       SHAFTWATCH_STALE_AFTER_S:
+      SHAFTWATCH_KEEP_DAYS:
+      SHAFTWATCH_PUBLIC_URL:
     volumes: [monitor:/data/monitor]
     ports:
       - ${SHAFTWATCH_HTTP_BIND:-127.0.0.1}:${SHAFTWATCH_PORT:-8000}:8000
@@ -157,6 +159,8 @@ services:
       <<: *addresses
       SHAFTWATCH_ROLLFORWARD_STEPS:
       SHAFTWATCH_QUORUM:
+      SHAFTWATCH_STALE_AFTER_S:
+      SHAFTWATCH_WAVEFORM_EVERY_S:
     volumes: [edge:/data/edge]
     healthcheck:
       <<: *probe
