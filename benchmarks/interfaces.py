@@ -90,6 +90,10 @@ did rotate did.jsonl
 device submit owned did.jsonl
 did revoke did.jsonl
 edge rotate
+edge enrol second --out second
+edge assign second --site nowhere
+edge list
+edge retire second
 mapping example node-red
 mapping test sensor.toml payload.json
 sensor add bought sensor.toml
@@ -109,7 +113,7 @@ evaluate starter.bundle bearings
 TRAINING
 train bearings --out own.bundle --epochs 1
 train bearings --remote --name pumps --epochs 1
-sweep bearings --network lenet --transform raw --window 1024 --epochs 1
+sweep bearings --network lenet --transform stft --window 1024 --epochs 1
 link train log.csv --out link.bundle
 model shadow pumps --stop
 model shadow pumps@2
