@@ -34,6 +34,7 @@ class Sender:
 
     def __init__(self, stack: Stack, kind: str, seconds: float) -> None:
         self.sent, self._record = 0, Machine(1, rpm=1780).record(seconds)
+        self.mapped = kind == "mapped"
         name, self._signer, self.login = secrets.token_hex(6), None, broker_of(stack)
         profile = {"model": "starter", "rpm": 1780, "bearing": "6205"}
         if kind == "signed":
@@ -87,8 +88,8 @@ def _records(stack: Stack, senders: Sequence[Sender]) -> int:
 def _account(stack: Stack, senders: Sequence[Sender]) -> dict[str, int]:
     """Returns once every message has a result, or is counted as missing."""
     until(lambda: not edge_rows(stack, "SELECT 1 FROM edge_siding LIMIT 1"), 900)
-    # A gap shows when the next message comes.
-    send(senders, len(senders))
+    # A gap shows when the next message comes, and a mapped sensor's long gap with the one after.
+    send(senders, len(senders) * (2 if senders[0].mapped else 1))
     sent = sum(sender.sent for sender in senders)
 
     def accounted() -> dict[str, int] | None:
@@ -96,9 +97,11 @@ def _account(stack: Stack, senders: Sequence[Sender]) -> dict[str, int]:
         stored, missing = _records(stack, senders), sum(each["missing"] for each in counts)
         shed = sum(each["refused"].get("flooding", 0) for each in counts)
         found = {"sent": sent, "stored": stored, "missing": missing, "shed": shed}
-        return found if stored + missing == sent else None
+        # A lone message between two long gaps is taken for a glitch, and so counts as both.
+        over = stored + missing - sent
+        return found if over == 0 or (over > 0 and senders[0].mapped) else None
 
-    return until(accounted, 300)
+    return until(accounted, 120)
 
 
 def _under_load(stack: Stack, senders: Sequence[Sender], seconds: float) -> dict[str, Any]:

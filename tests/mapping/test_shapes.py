@@ -141,6 +141,14 @@ def test_a_steady_reading_is_a_repeat_only_if_it_is_dated_numbered_or_redelivere
     assert summaries('seq = "n"\nseq_bits = 8') == summaries('time = "t"\ntime_unit = "s"') == 1
 
 
+def test_what_a_broker_dropped_from_a_backlog_is_missing_but_a_restart_or_a_glitch_is_not():
+    feed = Feed('topic = "t"\nseq = "n"\nseq_bits = 16\n[signals]\nv = { path = "n", unit = "" }')
+    numbers = [*range(100), *range(5100, 5200), 40_000, *range(5200, 5300), *range(50)]
+    for place, number in enumerate(numbers):
+        feed.send({"n": number}, at=NOW + place / 1000)
+    assert (len(feed.made), feed.counts) == (len(numbers), {"missing": 5000})
+
+
 def test_a_counter_that_wraps_is_neither_a_loss_nor_a_repeat():
     feed = Feed('topic = "t"\nseq = "n"\nseq_bits = 8\n[signals]\nv = { path = "n", unit = "" }')
     for number in range(600):

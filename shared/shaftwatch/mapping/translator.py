@@ -161,7 +161,11 @@ class Translator:
         if seq is None or outcome.duplicate:
             return
         counter = self._progress.counter
-        newest, step = counter.newest, counter.count(packet)
+        newest, stray, step = counter.newest, counter.stray, counter.count(packet)
+        # A broker's backlog comes faster than it was sent, so what it dropped looks like a restart.
+        # But a counter that restarts goes down.
+        if newest is not None and stray and step == seq - stray and 0 < stray - newest <= MAX_GAP:
+            outcome.missing += stray - newest - 1
         if step is not None and (step or counter.skipped(packet)):
             outcome.missing += min(step - 1, MAX_GAP)
         follows = newest is not None and (seq - newest) % (1 << (mapping.seq_bits or 0)) == 1
