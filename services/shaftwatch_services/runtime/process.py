@@ -5,6 +5,7 @@ import gc
 import logging
 import os
 import signal
+import sys
 import threading
 
 # A batch's objects are gone again before there are so many, and so are never searched for cycles.
@@ -14,7 +15,13 @@ _YOUNG_OBJECTS = 20_000
 def collect_less() -> None:
     """Call it before the large imports, whose objects would be searched again and again."""
     gc.set_threshold(_YOUNG_OBJECTS)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
+
+
+def _skip_last_collection() -> None:
+    # PyTorch's Triton would report all that is left as a leak.
+    if "triton" not in sys.modules:
+        gc.freeze()
 
 
 def start_logging(name: str) -> None:
