@@ -115,6 +115,11 @@ def test_an_operator_hands_the_work_on_and_what_they_write_stays_text(stack, pla
     [advisory] = until(lambda: stack.get("/advisories", state="sent")["items"])
     assert (advisory["value"], advisory["decided_by"]) == (60, NAME)
     operator.sees(f"why {HOSTILE}")
+    operator.press("Withdraw")
+    until(lambda: not stack.get("/advisories", state="sent")["items"])
+    operator.answer("Propose…", "Propose", Action="inspect", Reason="listen to it")
+    operator.press("Reject")
+    until(lambda: stack.get("/advisories", state="rejected")["items"])
     operator.answer("Take out of service…", "Take out of service", Note=HOSTILE)
     operator.sees("Out of service", ".title")
     operator.press("Return to service")
@@ -126,6 +131,10 @@ def test_an_operator_hands_the_work_on_and_what_they_write_stays_text(stack, pla
     operator.fill(**{"What was found": "own", "Your own label": f"found {HOSTILE}"})
     operator.press("Close work order")
     operator.sees(f"found {HOSTILE}", ".facts")
+    operator.answer(
+        "Correct…", "Save", **{"What was found": "own", "Your own label": f"or {HOSTILE}"}
+    )
+    operator.sees(f"or {HOSTILE}", ".facts")
 
     operator.visit(f"{DEVICE}/profile")
     expect(operator.field("Name")).to_be_disabled()
@@ -394,3 +403,25 @@ def test_an_update_gives_the_new_rows_and_keeps_the_elements_of_old_ones(
     assert [text for text, _ in shown] == [text for _, text in after]
     for key in set(old_keys) & set(new_keys):
         assert shown[new_keys.index(key)][1] == old_keys.index(key)
+
+
+def test_an_administrator_undoes_settings_starts_a_life_and_moves_a_line(stack, plant, admin):
+    hook = {"name": "spare", "kind": "webhook", "url": f"http://127.0.0.1:{stack.port}/healthz"}
+    stack.api.post("/notifiers", json=hook | {"site": "none"}).raise_for_status()
+    token_for(stack, "spare", "viewer")
+    for listed, action in (("notifiers", "Remove"), ("tokens", "Revoke")):
+        admin.visit(f"/settings/{listed}")
+        row = admin.page.locator("tr", has_text="spare")
+        row.get_by_role("button", name=f"{action}…").click()
+        admin.press(action)
+        expect(row.get_by_role("button")).to_have_count(0)
+
+    admin.visit("/devices/odd unit/profile")
+    admin.answer("Learn a new baseline…", "Start afresh")
+    assert stack.get("/devices/odd unit")["profile"]["relearn_at"]
+
+    key = to_multikey(PrivateKey.generate().public_key())
+    stack.api.post("/edges", json={"name": "second", "public_key": key}).raise_for_status()
+    admin.visit("/edges")
+    admin.answer("Move…", "Move", **{"To the edge": "second"})
+    assert stack.get("/edges")["items"][1]["assigned"] == [{"site": NAME, "line": NAME}]
